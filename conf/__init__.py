@@ -1,0 +1,1 @@
+"""Hydra configuration: defaults in the YAML files, types and limits in `schema`."""

@@ -1,0 +1,58 @@
+defaults:
+  - _self_
+  - behavior: dqn
+  - features: native
+  - env: atari
+  - experiment: null
+  - override hydra/help: eigenoptions
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+run_dir: null       # null: a folder under runs/, named after the settings
+until: report       # collect | discover | train | evaluate | report
+workers: null       # emulator processes; null: one for each core that this job may use
+device: auto        # auto | cpu | cuda
+games: 16           # copies of the environment that play side by side
+cycles: 1           # rounds of discovery; above 1, options collect the data for the next
+checkpoint_seconds: 30
+objective: null     # what a search optimizes, as a key of metrics.json: coverage.eigenoptions.cells
+
+collect:
+  policy: random    # random | paper_starts (Atari) | exhaustive (mazes)
+  rows: 25000       # distinct rows of T; null: all that `frames` gives
+  frames: 1000000   # collection stops here, even with fewer rows
+
+purposes:
+  count: 8                  # or `all`
+  laplacian: combinatorial  # combinatorial | normalized
+  select: smoothest         # smoothest | largest | random | as_published
+  signs: both               # both | positive | fewer_terminal
+  ignore_bytes: []          # RAM bytes that discovery may not see, such as a score
+
+explore:
+  frames: 2000000   # with cycles > 1, the budget for every emulator frame before evaluation
+  epsilon: 0.1      # chance of a random action while an option gathers data
+  option_steps: 100 # mean length at which such an option is cut
+  wander_steps: 15  # mean length of the εz-greedy stretch after it
+
+evaluate:
+  baselines: [random, ez_greedy, random_directions]
+  seeds: 3
+  frames: 32000     # for each seed and method
+  starts: 24        # held-out states from which each option is run
+  horizon: 100      # most steps of such a run
+  score_frames: 9000  # length of the episode that gives an option's game score
+  detailed: null    # most options that are run and scored; more are screened first
+  screen_steps: 100 # length of a screening run
+  studies: []       # for mazes: diffusion, q_learning, tasks, discount, laplacian, sampling, proto_values
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${oc.env:EIGENOPTIONS_SWEEP,runs/sweep}
+    subdir: .
+  job:
+    chdir: false

@@ -1,0 +1,20 @@
+# @package _global_
+defaults:
+  - override /behavior: value_iteration
+
+env:
+  kind: maze
+  layout: four_rooms    # open_10x10 | i_maze | four_rooms | a text file
+  episode_steps: 1000
+
+collect:
+  policy: exhaustive
+  rows: null
+
+purposes:
+  laplacian: normalized
+
+evaluate:
+  frames: 2000
+  score_frames: 100
+  studies: [diffusion]

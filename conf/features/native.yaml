@@ -1,0 +1,2 @@
+# RAM bits on Atari, one-hot for discrete observations, otherwise the observation itself.
+kind: native

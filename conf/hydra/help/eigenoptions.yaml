@@ -1,0 +1,29 @@
+app_name: eigenoptions
+header: ""
+footer: ""
+template: |
+  eigenoptions: discover options without reward, measure them, and write a report.
+
+  usage: eigenoptions [key=value ...]          one run
+         eigenoptions -m [key=a,b,c ...]       a sweep
+
+  Common keys:
+    env.game=montezuma_revenge    any game that ale-py bundles
+    seed=3                        the same seed gives the same result
+    run_dir=runs/mine             where to write; the same command there continues a stopped run
+    until=discover                stop after collect, discover, train, evaluate or report
+    collect.rows=25k              distinct rows of T
+    purposes.count=8              eigenpurposes; each gives two options
+    purposes.laplacian=normalized or combinatorial
+    purposes.select=smoothest     or largest, random, as_published
+    env.frame_skip=4 env.sticky=0.25
+    workers=2 device=cpu          emulator processes; auto, cpu or cuda
+    env=maze env.layout=four_rooms
+    env=gym env.id=MountainCar-v0
+
+  Groups (choose with group=name):
+
+  $APP_CONFIG_GROUPS
+  Every key, with the values that this command would use:
+
+  $CONFIG

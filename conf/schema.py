@@ -1,0 +1,162 @@
+"""Types and limits of every setting. The defaults, and what each setting means, are in the YAML files."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def _expand_suffix(value: Any) -> Any:
+    """Reads counts as people type them: 25k, 1.5M. Pydantic reads 1e6 and 25_000."""
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    if isinstance(value, str) and (match := re.fullmatch(r"(-?[\d_.]+)([km])", value.lower())):
+        return round(float(match[1]) * {"k": 1e3, "m": 1e6}[match[2]], 6)
+    return value
+
+
+Natural = Annotated[int, BeforeValidator(_expand_suffix), Field(ge=0)]
+Count = Annotated[int, BeforeValidator(_expand_suffix), Field(ge=1)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+
+Stage = Literal["collect", "discover", "train", "evaluate", "report"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class AtariConfig(Section):
+    kind: Literal["atari"]
+    game: str
+    frame_skip: Annotated[Count, Field(le=1000)]
+    sticky: Fraction
+    episode_frames: Count
+
+
+class MazeConfig(Section):
+    kind: Literal["maze"]
+    layout: str
+    episode_steps: Count
+
+
+class GymConfig(Section):
+    kind: Literal["gym"]
+    id: str
+    kwargs: dict[str, Any]
+    episode_steps: Count | None
+
+
+class NativeFeatures(Section):
+    kind: Literal["native"]
+
+
+class CellFeatures(Section):
+    kind: Literal["cells"]
+    width: Annotated[Count, Field(le=128)]
+    context: bool
+
+
+class ProtoValueFeatures(Section):
+    kind: Literal["proto_values"]
+    graph: Literal["knn", "radius"]
+    neighbors: Count
+    radius: Positive
+    samples: Count
+
+
+class CustomFeatures(Section):
+    model_config = ConfigDict(extra="allow")
+    kind: Literal["custom"]
+
+
+class CollectConfig(Section):
+    policy: Literal["random", "ez_greedy", "paper_starts", "exhaustive"]
+    rows: Count | None
+    frames: Count
+
+
+class PurposesConfig(Section):
+    count: Annotated[Count | None, BeforeValidator(lambda value: None if value == "all" else value)]
+    laplacian: Literal["combinatorial", "normalized"]
+    select: Literal["smoothest", "largest", "random", "as_published"]
+    signs: Literal["both", "positive", "fewer_terminal"]
+    ignore_bytes: tuple[Annotated[int, Field(ge=0, le=127)], ...]
+
+
+class DQNConfig(Section):
+    kind: Literal["dqn"]
+    discount: Fraction
+    lives: bool
+    step_cost: NonNegative
+    hidden: Annotated[tuple[Count, ...], Field(min_length=1)]
+    shared_trunk: bool
+    updates: Count
+    batch_size: Count
+    learning_rate: Positive
+    target_rate: Annotated[float, Field(gt=0, le=1)]
+    frames: Natural
+    threads: Count
+
+
+class LookaheadConfig(Section):
+    kind: Literal["lookahead"]
+
+
+class ValueIterationConfig(Section):
+    kind: Literal["value_iteration"]
+    discount: Fraction
+    lives: bool
+
+
+class ExploreConfig(Section):
+    frames: Count
+    epsilon: Probability
+    option_steps: Count
+    wander_steps: Natural
+
+
+class EvaluateConfig(Section):
+    baselines: tuple[str, ...]
+    seeds: Annotated[Count, Field(le=1000)]
+    frames: Natural
+    starts: Count
+    horizon: Count
+    score_frames: Count
+    detailed: Count | None
+    screen_steps: Count
+    studies: tuple[str, ...]
+
+
+class StudiesConfig(Section):
+    options: Natural
+    episodes: Count
+    trials: Annotated[Count, Field(ge=2)]
+    tasks: Count
+
+
+EnvConfig = AtariConfig | MazeConfig | GymConfig
+FeaturesConfig = NativeFeatures | CellFeatures | ProtoValueFeatures | CustomFeatures
+BehaviorConfig = DQNConfig | LookaheadConfig | ValueIterationConfig
+
+
+class Config(Section):
+    seed: Natural
+    run_dir: str | None
+    until: Stage
+    workers: Count | None
+    device: Literal["auto", "cpu", "cuda"]
+    games: Annotated[Count, Field(le=4096)]
+    cycles: Count
+    checkpoint_seconds: NonNegative
+    objective: str | None
+    env: EnvConfig = Field(discriminator="kind")
+    features: FeaturesConfig = Field(discriminator="kind")
+    collect: CollectConfig
+    purposes: PurposesConfig
+    behavior: BehaviorConfig = Field(discriminator="kind")
+    explore: ExploreConfig
+    evaluate: EvaluateConfig

@@ -1,0 +1,65 @@
+"""The matrix T: one row φ(s′) − φ(s) for each distinct difference seen."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from .features import Features, chunks
+from .transitions import Transitions
+
+
+def fingerprints(transitions: Transitions, features: Features) -> np.ndarray:
+    """Identifies the row of T that each transition gives; 0 where φ does not change."""
+    states, sources = transitions.states, transitions.sources
+    parts = (sources[part] for part in chunks(len(sources)))
+    return np.concatenate([features.fingerprints(states[part], states[part + 1]) for part in parts])
+
+
+def distinct_sources(
+    transitions: Transitions, features: Features, limit: int | None, rng: np.random.Generator
+) -> np.ndarray:
+    """Where a transition for each distinct non-zero row starts; a random sample if there are over `limit`."""
+    values, first = np.unique(fingerprints(transitions, features), return_index=True)
+    first = first[values != 0]
+    if limit is not None and len(first) > limit:
+        first = rng.choice(first, limit, replace=False)
+    return transitions.sources[np.sort(first)]
+
+
+def difference_rows(states: np.ndarray, sources: np.ndarray, features: Features) -> sparse.csr_array:
+    parts = (sources[part] for part in chunks(len(sources)))
+    blocks = [features.differences(states[part], states[part + 1]) for part in parts]
+    return sparse.csr_array(sparse.vstack(blocks, format="csr"))
+
+
+def gram(rows: sparse.csr_array) -> np.ndarray:
+    """TᵀT, without ever holding T as dense floats."""
+    length, width = np.shape(rows)
+    changing = np.flatnonzero(np.bincount(rows.indices, minlength=width))
+    compact = rows[:, changing].astype(_exact_float(rows.dtype))
+    product = np.zeros((width, width))
+    product[np.ix_(changing, changing)] = _sum_of_products(compact[part].toarray() for part in chunks(length))
+    return product
+
+
+def covariance(obs: np.ndarray, features: Features) -> np.ndarray:
+    """Cov(φ) over the observations."""
+    origin = features(obs[:1])
+
+    def with_ones(part: slice) -> np.ndarray:
+        # Measured from one state, constant features vanish exactly. The ones carry the sums.
+        shifted = features(obs[part]) - origin
+        return np.pad(shifted, [(0, 0), (0, 1)], constant_values=1).astype(_exact_float(shifted.dtype))
+
+    moments = _sum_of_products(map(with_ones, chunks(len(obs)))) / len(obs)
+    return moments[:-1, :-1] - np.outer(moments[-1, :-1], moments[-1, :-1])
+
+
+def _exact_float(dtype: np.dtype) -> type[np.floating]:
+    # Within a chunk, sums of products of −1, 0 and 1 are exact in single precision, which is twice as fast.
+    return np.float32 if dtype == np.int8 else np.float64
+
+
+def _sum_of_products(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    return np.asarray(sum((block.T @ block).astype(np.float64) for block in blocks))

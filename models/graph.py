@@ -1,0 +1,67 @@
+"""Eigenvectors of sparse graph Laplacians."""
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
+
+DENSE_STATES = 400
+
+
+def rank_of(laplacian: sparse.csr_array) -> int:
+    return np.shape(laplacian)[0] - connected_components(laplacian, directed=False, return_labels=False)
+
+
+def laplacian_eigenpairs(
+    laplacian: sparse.csr_array, count: int, *, normalized: bool, keep_null: bool, largest: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` extreme eigenvalues of L, or of D^−½ L D^−½, and their eigenvectors in rows.
+
+    Each part of the graph is solved alone, because Lanczos iteration can miss the eigenvalues that equal
+    parts repeat. States without edges belong to no part.
+    """
+    degrees = laplacian.diagonal()
+    _, labels = connected_components(laplacian, directed=False)
+    by_part = np.argsort(labels, kind="stable")
+    found: list[tuple[float, np.ndarray, np.ndarray]] = []
+    for members in np.split(by_part, np.flatnonzero(np.diff(labels[by_part])) + 1):
+        if len(members) == 1:
+            continue
+        block = laplacian[members][:, members]
+        if normalized:
+            scaling = sparse.diags_array(degrees[members] ** -0.5)
+            block = scaling @ block @ scaling
+        values, columns = _extreme_eigenpairs(block, min(count + 1, len(members)), largest)
+        has_null = not largest or len(values) == len(members)
+        if has_null:
+            values[0] = 0.0
+        skip = int(has_null and not keep_null)
+        found += [(value, members, column) for value, column in zip(values[skip:], columns.T[skip:], strict=True)]
+
+    chosen = sorted(found, key=lambda pair: pair[0], reverse=largest)[:count]
+    vectors = np.zeros((len(chosen), len(degrees)))
+    for vector, (_, members, column) in zip(vectors, chosen, strict=True):
+        vector[members] = column
+    return np.array([value for value, _, _ in chosen]), vectors
+
+
+def _extreme_eigenpairs(matrix: sparse.csr_array, count: int, largest: bool) -> tuple[np.ndarray, np.ndarray]:
+    size = np.shape(matrix)[0]
+    if size <= max(DENSE_STATES, 4 * count):
+        values, columns = linalg.eigh(matrix.toarray(), driver="evd")
+        wanted = slice(size - count, size) if largest else slice(count)
+        return values[wanted], columns[:, wanted]
+    # Inverting about a point just outside the spectrum spreads the wanted eigenvalues apart.
+    top = 2 * matrix.diagonal().max()
+    shift = top * (1 + 1e-8) if largest else -top * 1e-8
+    factors = splu(
+        sparse.csc_array(matrix - shift * sparse.eye_array(size)),
+        permc_spec="MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        options={"SymmetricMode": True},
+    )
+    inverse = LinearOperator(dtype=np.dtype(float), shape=(size, size), matvec=factors.solve)  # pyright: ignore[reportCallIssue]
+    start = np.random.default_rng(0).standard_normal(size)
+    values, columns = eigsh(matrix, count, sigma=shift, OPinv=inverse, v0=start)
+    order = np.argsort(values)
+    return values[order], columns[:, order]

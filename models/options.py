@@ -1,0 +1,125 @@
+"""Eigenoptions ready to act. NumPy only, so that workers and wrappers do without torch."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+from .features import UNKNOWN, RamBits, Tabular
+from .inputs import NetworkInputs
+from .qnetwork import hidden_units, normalized_relu
+
+TERMINATE = -1
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Eigenoptions(ABC):
+    """Option i climbs `sign[i]` times purpose `purpose[i]`, and ends where no action is worth more than 0."""
+
+    purpose: np.ndarray
+    sign: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.purpose)
+
+    def directions(self, vectors: np.ndarray) -> np.ndarray:
+        """The signed vector of each option, from the unsigned vectors of the purposes."""
+        return self.sign[:, None] * vectors[self.purpose]
+
+    def act(self, obs: ArrayLike, option: ArrayLike) -> np.ndarray:
+        """The best primitive action in each observation, for one option or for one option each."""
+        return self.greedy(*self._aligned(obs, option))[0]
+
+    def terminates(self, obs: ArrayLike, option: ArrayLike) -> np.ndarray:
+        """Whether the option ends in each observation. It may start wherever it does not."""
+        return self.greedy(*self._aligned(obs, option))[1] <= 0
+
+    def choose(self, obs: np.ndarray, option: int) -> int:
+        """The action in one observation, or `TERMINATE`."""
+        action, value = self.greedy(np.asarray(obs)[None], np.array([option]))
+        return int(action[0]) if value[0] > 0 else TERMINATE
+
+    @abstractmethod
+    def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The best primitive action and its value, for each observation and its option."""
+
+    def _aligned(self, obs: ArrayLike, option: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        obs, option = np.asarray(obs), np.asarray(option)
+        if option.dtype.kind not in "iu" or ((option < 0) | (option >= len(self))).any():
+            raise InputError(f"Options are numbered 0 to {len(self) - 1}, but got {option}.")
+        return obs, np.broadcast_to(option, obs.shape[:1])
+
+
+@dataclass(frozen=True)
+class TabularOptions(Eigenoptions):
+    """Options as tables over states. They end in a state that the table does not have."""
+
+    features: Tabular
+    actions: np.ndarray  # [states, options]
+    values: np.ndarray  # [states, options], 0 in terminal states
+
+    def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        state = self.features.index(obs)
+        return self.actions[state, option], self.values[state, option] * (state != UNKNOWN)
+
+    def subset(self, kept: np.ndarray) -> "TabularOptions":
+        return TabularOptions(
+            self.purpose[kept], self.sign[kept], self.features, self.actions[:, kept], self.values[:, kept]
+        )
+
+
+@dataclass(frozen=True)
+class NeuralOptions(Eigenoptions):
+    """Options as heads of a Q-network."""
+
+    inputs: NetworkInputs
+    trunk: list[np.ndarray]  # weight [trunks, in, out] and bias [trunks, 1, out] of each layer in turn
+    head_weight: np.ndarray  # [options, hidden, actions]
+    head_bias: np.ndarray  # [options, actions]
+
+    def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        q = np.empty((len(obs), self.head_bias.shape[1]), np.float32)
+        for index in np.unique(option):
+            q[option == index] = self.q_values(obs[option == index], index)
+        return q.argmax(axis=1), q.max(axis=1)
+
+    def choose(self, obs: np.ndarray, option: int) -> int:
+        q = self.q_values(np.asarray(obs)[None], option)[0]
+        action = int(q.argmax())
+        return action if q[action] > 0 else TERMINATE
+
+    def q_values(self, obs: np.ndarray, option: int) -> np.ndarray:
+        """One option's action values, [n, actions]."""
+        trunk = self._trunks[option % len(self._trunks)]
+        hidden = hidden_units(self.inputs(obs).astype(np.float32), trunk, normalized_relu)
+        return hidden @ self.head_weight[option] + self.head_bias[option]
+
+    @cached_property
+    def _trunks(self) -> list[tuple[np.ndarray, ...]]:
+        return list(zip(*self.trunk, strict=True))
+
+
+@dataclass(frozen=True)
+class LookaheadOptions(Eigenoptions):
+    """Options with γ = 0. They have no model of their own: a policy tries each action in the emulator."""
+
+    vectors: np.ndarray  # [options, features], signed
+    stale_origin: bool  # measure gains from the last action tried, as the authors' code does
+
+    def choose_among(
+        self, successors: np.ndarray, ram: np.ndarray, option: int, last_tried: np.ndarray | None
+    ) -> tuple[int, np.ndarray]:
+        """The action with the best successor, or `TERMINATE` if none gains; and the next `last_tried`."""
+        origin = last_tried if self.stale_origin and last_tried is not None else ram
+        bits = RamBits()(np.concatenate([successors, origin[None]]))
+        # Summing each row by itself gives equal successors exactly equal gains, so the first of them wins.
+        gains = np.vecdot(bits[:-1] - bits[-1], self.vectors[option])
+        action = int(gains.argmax())
+        return action if gains[action] > ROUNDING else TERMINATE, successors[-1]
+
+    def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        raise InputError("Look-ahead options need the emulator, not only its RAM: run them with OptionsWrapper.")

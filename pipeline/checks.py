@@ -1,0 +1,118 @@
+"""Settings that cannot work together, found before any long work."""
+
+import psutil
+
+from ..conf.schema import AtariConfig, Config, CustomFeatures, DQNConfig
+from ..models.errors import InputError
+from ..models.features import OneHot
+from .envs.base import World
+from .envs.paper import PAPER_GAMES
+from .evaluation.baselines import RANDOM_DIRECTIONS, baseline_policy
+
+RAM_BITS = 1024
+DQN_STATES = 20_000  # most one-hot inputs of a network
+
+
+def check(config: Config, world: World) -> None:
+    for broken, message in _rules(config, world):
+        if broken:
+            raise InputError(message)
+    for name in set(config.evaluate.baselines) - {RANDOM_DIRECTIONS}:
+        baseline_policy(name, len(world.action_names))
+    if isinstance(config.features, CustomFeatures):
+        from .stages.discover import user_features
+
+        game = world.make_game()
+        game.reset(0)
+        user_features(config.features)(game.obs[None])
+    if config.device == "cuda":
+        import torch
+
+        if not torch.cuda.is_available():
+            raise InputError("device=cuda, but torch finds no CUDA device. Use device=cpu or auto.")
+    needed, available = memory_needed(config, world), psutil.virtual_memory().total
+    if needed > available:
+        raise InputError(
+            f"This run would need about {needed / 2**30:,.1f} GiB, and the machine has {available / 2**30:.1f}. "
+            "Ask for fewer frames, rows or purposes."
+        )
+
+
+def memory_needed(config: Config, world: World) -> int:
+    """A rough figure in bytes, from the sizes that grow with the settings."""
+    behavior, count = config.behavior, config.purposes.count or RAM_BITS
+    states = world.features.size if isinstance(world.features, OneHot) else 0
+    budget = config.collect.frames // world.frame_skip
+    # Collection ends early once it has its rows, which takes a few steps for each.
+    steps = 4 * states if config.collect.policy == "exhaustive" else min(budget, 4 * (config.collect.rows or budget))
+    if config.cycles > 1:
+        steps = config.explore.frames // world.frame_skip
+    network = 0
+    if isinstance(behavior, DQNConfig):
+        steps += behavior.frames // world.frame_skip * (config.cycles == 1)
+        widths = [states or RAM_BITS, *behavior.hidden]
+        trunk = sum(a * b for a, b in zip(widths, widths[1:], strict=False)) + 4 * behavior.batch_size * sum(widths)
+        heads = 2 * count * len(world.action_names) * (widths[-1] + behavior.batch_size)
+        network = 32 * (trunk * (1 if behavior.shared_trunk else 2 * count) + heads) + 8 * count * steps
+    return 300 * steps + 200 * count * states + network
+
+
+def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
+    env, features, behavior, purposes = config.env, config.features.kind, config.behavior.kind, config.purposes
+    atari, maze, skip = isinstance(env, AtariConfig), env.kind == "maze", world.frame_skip
+    bits = atari and features == "native"
+    states = world.features.size if isinstance(world.features, OneHot) else 0
+    tabular = features == "cells" or (features == "native" and states > 0)
+    as_in_paper = isinstance(env, AtariConfig) and env.game in PAPER_GAMES and (skip, env.sticky) == (1, 0)
+    return [
+        (
+            bits and (purposes.count or 0) > RAM_BITS,
+            f"purposes.count={purposes.count} is more than the rank of T, which is at most {RAM_BITS}.",
+        ),
+        (config.collect.frames < skip, f"collect.frames={config.collect.frames} is less than one step."),
+        (config.evaluate.score_frames < skip, "evaluate.score_frames is less than one step."),
+        (config.collect.policy == "exhaustive" and not maze, "collect.policy=exhaustive needs env=maze."),
+        (
+            config.collect.policy == "paper_starts" and not as_in_paper,
+            f"The paper's start states are for {', '.join(PAPER_GAMES)}, with env.frame_skip=1 and env.sticky=0.",
+        ),
+        (features == "cells" and not atari, "features=cells finds cells in Atari RAM; it needs env=atari."),
+        (
+            features == "proto_values" and (atari or states > 0),
+            "features=proto_values is for continuous observations; discrete ones already give exact purposes.",
+        ),
+        (bool(purposes.ignore_bytes) and not atari, "purposes.ignore_bytes needs env=atari."),
+        (behavior == "lookahead" and not bits, "behavior=lookahead needs env=atari and its RAM bits."),
+        (behavior == "lookahead" and config.cycles > 1, "behavior=lookahead restores the emulator; use cycles=1."),
+        (purposes.select == "as_published" and not bits, "purposes.select=as_published needs Atari's RAM bits."),
+        (
+            behavior == "value_iteration" and not tabular,
+            "behavior=value_iteration needs one-hot features: discrete observations, or features=cells on Atari.",
+        ),
+        (
+            behavior == "dqn" and states > DQN_STATES,
+            f"behavior=dqn takes at most {DQN_STATES:,} discrete states; use behavior=value_iteration.",
+        ),
+        (
+            purposes.signs == "fewer_terminal" and behavior != "value_iteration",
+            "purposes.signs=fewer_terminal counts terminal states, which needs behavior=value_iteration.",
+        ),
+        (purposes.count is None and config.cycles > 1, "With cycles > 1, purposes.count must be a number."),
+        (
+            config.cycles > 1 and config.collect.policy == "exhaustive",
+            "cycles > 1 explores from the start state; use collect.policy=random.",
+        ),
+        (
+            config.cycles > 1 and config.collect.frames >= config.explore.frames,
+            f"explore.frames={config.explore.frames} must be more than collect.frames={config.collect.frames}, "
+            "which it includes.",
+        ),
+        (
+            bool(config.evaluate.studies) and not (maze and tabular and behavior == "value_iteration"),
+            "evaluate.studies need env=maze and behavior=value_iteration; set evaluate.studies=[] for others.",
+        ),
+        (
+            config.objective is not None and config.until not in ("evaluate", "report"),
+            "objective is a metric, so it needs until=evaluate or until=report.",
+        ),
+    ]

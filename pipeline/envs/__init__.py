@@ -1,0 +1,1 @@
+"""Environments: Atari, mazes and any Gymnasium environment behind one small interface."""

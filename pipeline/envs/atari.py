@@ -1,0 +1,156 @@
+"""Atari 2600 games, observed through their RAM."""
+
+import difflib
+import hashlib
+import random
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from ale_py import Action, ALEInterface, LoggerMode, roms
+
+from ...models.errors import InputError
+from ...models.features import RamBits
+from .annotations import ANNOTATIONS, ROOM_SHIFT
+
+
+def game_id(spelling: str) -> str:
+    """ale-py's name for `MsPacman`, `ms_pacman`, `ALE/MsPacman-v5`, `MsPacman-ram-v4` and the like."""
+    bare = re.sub(r"^ale/|(-ram)?(noframeskip|deterministic)?(-v\d+)?$", "", spelling.strip().lower())
+    known = {name.replace("_", ""): name for name in roms.get_all_rom_ids()}
+    letters = re.sub(r"[\W_]", "", bare)
+    if letters not in known:
+        near = [known[match] for match in difflib.get_close_matches(letters, known, cutoff=0.5)]
+        hint = f"Did you mean {' or '.join(near)}?" if near else "ale_py.roms.get_all_rom_ids() lists the games."
+        raise InputError(f"Unknown game {spelling!r}. {hint}")
+    # Loading such a ROM would end the process.
+    if not ALEInterface.isSupportedROM(roms.get_rom_path(known[letters])):  # pyright: ignore[reportArgumentType]
+        raise InputError(f"{known[letters]} is a game for several players, which ALE cannot run with one.")
+    return known[letters]
+
+
+def load_emulator(game: str) -> ALEInterface:
+    """An emulator that takes one frame for each action, exactly as told."""
+    ALEInterface.setLoggerMode(LoggerMode.Error)
+    ale = ALEInterface()
+    ale.setFloat("repeat_action_probability", 0.0)
+    ale.setInt("random_seed", 0)
+    ale.loadROM(str(roms.get_rom_path(game)))
+    return ale
+
+
+@cache
+def _action_names(game: str) -> tuple[str, ...]:
+    return tuple(action.name for action in load_emulator(game).getMinimalActionSet())
+
+
+@dataclass(frozen=True)
+class Atari:
+    name: str
+    frame_skip: int
+    sticky: float
+    episode_frames: int
+
+    features = RamBits()
+
+    @property
+    def checksum(self) -> str:
+        rom = roms.get_rom_path(self.name)
+        assert rom is not None
+        return hashlib.md5(rom.read_bytes(), usedforsecurity=False).hexdigest()
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return _action_names(self.name)
+
+    def make_game(self) -> "AtariGame":
+        return AtariGame(self)
+
+    def rooms(self, cells: np.ndarray) -> np.ndarray | None:
+        annotation = ANNOTATIONS.get(self.name)
+        return None if annotation is None or annotation.room is None else cells >> ROOM_SHIFT
+
+
+class AtariGame:
+    """Skips frames and makes actions sticky itself: ALE's snapshots leave out the action that is held."""
+
+    def __init__(self, world: Atari, ale: ALEInterface | None = None) -> None:
+        self._world = world
+        self._annotation = ANNOTATIONS.get(world.name)
+        self._ale = ale or load_emulator(world.name)
+        self._actions = [action.value for action in self._ale.getMinimalActionSet()]
+        self._power_on = self._ale.cloneState(include_rng=True)
+        self._random = random.Random(0)
+        self.frames = 0
+        self._begin()
+
+    def reset(self, seed: int) -> None:
+        # In 15 games some RAM survives a reset. Switching the console off and on first makes every episode
+        # start as it does after loading the ROM, whichever episodes this emulator has played.
+        self._ale.restoreState(self._power_on)
+        self._ale.reset_game()
+        self._random.seed(seed)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._held = Action.NOOP.value
+        self._episode_frames = 0
+        self._lives = self._ale.lives()
+        self.obs = self._ale.getRAM()
+        self.terminated = self.truncated = self.life_lost = False
+
+    def step(self, action: int) -> float:
+        ale, world = self._ale, self._world
+        reward = self._emulate(action)
+        lives = ale.lives()
+        self.life_lost, self._lives = lives < self._lives, lives
+        self._episode_frames += world.frame_skip
+        self.obs = ale.getRAM()
+        self.terminated = ale.game_over(with_truncation=False)
+        self.truncated = not self.terminated and self._episode_frames >= world.episode_frames
+        return reward
+
+    def _emulate(self, action: int) -> float:
+        wanted, world, reward = self._actions[action], self._world, 0
+        for _ in range(world.frame_skip):
+            if self._held != wanted and (not world.sticky or self._random.random() >= world.sticky):
+                self._held = wanted
+            reward += self._ale.act(self._held)
+        self.frames += world.frame_skip
+        return reward
+
+    def successors(self) -> np.ndarray:
+        """The RAM after each action, if it does not stick. The game goes on as if nothing had been tried."""
+        ale, frame_skip = self._ale, self._world.frame_skip
+        state = ale.cloneState()
+        ram = np.empty((len(self._actions), len(self.obs)), np.uint8)
+        for action, row in zip(self._actions, ram, strict=True):
+            for _ in range(frame_skip):
+                ale.act(action)
+            ale.getRAM(row)
+            ale.restoreState(state)
+        self.frames += len(ram) * frame_skip
+        return ram
+
+    def cell(self) -> int:
+        if self._annotation:
+            return self._annotation.cell(self.obs.tobytes())
+        # An 8 × 10 picture in 8 greys, after Go-Explore (Ecoffet et al., 2021).
+        grey = self._ale.getScreenGrayscale()[:208:2, ::2]
+        blocks = grey.reshape(8, 13, 80).sum(axis=1, dtype=np.uint16).reshape(8, 10, 8).sum(axis=2)
+        digest = hashlib.blake2b((blocks // (13 * 8 * 32)).astype(np.uint8).tobytes(), digest_size=7).digest()
+        return int.from_bytes(digest)
+
+    def snapshot(self) -> Any:
+        return self._ale.cloneState(include_rng=True), self._random.getstate(), dict(vars(self))
+
+    def restore(self, snapshot: Any) -> None:
+        state, random_state, attributes = snapshot
+        self._ale.restoreState(state)
+        self._random.setstate(random_state)
+        vars(self).update(attributes, frames=self.frames)
+
+    def screen(self) -> np.ndarray:
+        return self._ale.getScreenRGB()

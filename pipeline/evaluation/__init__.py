@@ -1,0 +1,1 @@
+"""Measurements of options. The only code that reads game rewards and RAM annotations."""

@@ -1,0 +1,93 @@
+"""A row of measurements for each option. Where there are too many, short runs pick those worth measuring."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...conf.schema import Config
+from ...models.features import chunks
+from ...models.options import Eigenoptions
+from ..artifacts import Discovery
+from ..envs.annotations import ANNOTATIONS
+from ..envs.paper import PAPER_GAMES
+from ..rollout.policies import ConstantAction, FollowOption, RandomPolicy
+from ..rollout.trace import Trace
+from ..rollout.workers import Workers
+from .probes import Start, held_out_starts, run_policies, score
+from .returns import measure_returns
+
+NO_OP = 0
+
+
+@dataclass(frozen=True)
+class OptionTester:
+    workers: Workers
+    config: Config
+    starts: list[Start]
+    reset: Start
+
+    @staticmethod
+    def prepare(workers: Workers, config: Config, seed: int) -> "OptionTester":
+        world = workers.world
+        if config.collect.policy == "paper_starts":
+            routes = PAPER_GAMES[world.name].start_routes(world.action_names)
+            starts = [Start(seed, index, route) for index, route in enumerate(routes)]
+        else:
+            starts = held_out_starts(workers, config.evaluate.starts, seed)
+        return OptionTester(workers, config, starts, Start(seed, len(starts), []))
+
+    def screen(self, options: Eigenoptions, label: str) -> tuple[list[int], list[dict[str, Any]]]:
+        """The options to measure, and the ranking that chose them: by cells seen in one short run each."""
+        limit = self.config.evaluate.detailed
+        if limit is None or len(options) <= limit:
+            return list(range(len(options))), []
+        policies = [FollowOption(options, option, NO_OP) for option in range(len(options))]
+        runs = run_policies(self.workers, policies, self.starts[:1], self.config.evaluate.screen_steps, label)
+        ranking = [
+            {"option": option, "cells": len(np.unique(run.notes["cell"])), "score": score(run)}
+            | self._landmarks([run])
+            for option, [run] in enumerate(runs)
+        ]
+        ranking.sort(key=lambda row: -row["cells"])
+        return [row["option"] for row in ranking[:limit]], ranking
+
+    def episodes(self, options: Eigenoptions, chosen: list[int], label: str) -> list[Trace]:
+        """One episode of each option from reset. Wherever the option ends, it plays no-op and goes on."""
+        return self.play_episodes([FollowOption(options, option, NO_OP) for option in chosen], label)
+
+    def play_episodes(self, policies: list[Any], label: str) -> list[Trace]:
+        steps = self.config.evaluate.score_frames // self.workers.world.frame_skip
+        return [episode for [episode] in run_policies(self.workers, policies, [self.reset], steps, label)]
+
+    def simple_policies(self) -> list[Any]:
+        """Random play, then each constant action."""
+        actions = len(self.workers.world.action_names)
+        return [RandomPolicy(actions), *map(ConstantAction, range(actions))]
+
+    def measure(
+        self, options: Eigenoptions, chosen: list[int], discovery: Discovery, states: list[np.ndarray]
+    ) -> tuple[list[dict[str, Any]], list[Trace], list[Trace]]:
+        """The rows, each option's runs from the starts, and its episode. `states` are all that training saw."""
+        horizon, features = self.config.evaluate.horizon, discovery.features
+        policies = [FollowOption(options, option) for option in chosen]
+        runs = run_policies(self.workers, policies + self.simple_policies(), self.starts, horizon, "option returns")
+        option_runs, simple_runs = runs[: len(chosen)], runs[len(chosen) :]
+        directions = options.directions(discovery.purposes.vectors)[chosen]
+        peaks = [features.potentials(s[part], directions).max(axis=0) for s in states for part in chunks(len(s))]
+        returns = measure_returns(features, directions, np.max(peaks, axis=0), option_runs, simple_runs, horizon)
+        episodes = self.episodes(options, chosen, "option scores")
+        rows = [
+            {"option": option, "purpose": int(options.purpose[option]), "sign": int(options.sign[option])}
+            | {"score": score(episode), **row}
+            | self._landmarks([*own_runs, episode])
+            for option, row, own_runs, episode in zip(chosen, returns, option_runs, episodes, strict=True)
+        ]
+        return rows, [Trace.join(own_runs) for own_runs in option_runs], episodes
+
+    def _landmarks(self, runs: list[Trace]) -> dict[str, list[str]]:
+        name = self.workers.world.name
+        if self.config.env.kind != "atari" or name not in PAPER_GAMES:
+            return {}
+        positions = (ANNOTATIONS[name].position(run.states) for run in runs)
+        return {"landmarks": sorted({mark for xy in positions for mark in PAPER_GAMES[name].landmarks_reached(xy)})}

@@ -1,0 +1,69 @@
+"""Single runs of policies from given states."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from ..envs.base import Game
+from ..progress import progress
+from ..rollout.loop import Policy, Seat, record
+from ..rollout.policies import RandomPolicy
+from ..rollout.trace import Trace
+from ..rollout.workers import GameRack, Workers
+from ..seeds import derive_seed
+
+START_DEPTH = 400  # most random steps before a held-out state
+POLICIES_IN_A_TASK = 12
+
+
+@dataclass(frozen=True)
+class Start:
+    """A state, as the way to it. An empty route is the reset."""
+
+    seed: int
+    index: int
+    route: Sequence[int]
+
+    def enter(self, game: Game) -> None:
+        game.reset(derive_seed(self.seed, self.index))
+        for action in self.route:
+            game.step(action)
+
+
+def held_out_starts(workers: Workers, count: int, seed: int) -> list[Start]:
+    """States part-way through random episodes that no other stage has played."""
+    resets = [Start(seed, index, []) for index in range(count)]
+    [walks] = run_policies(workers, [RandomPolicy(len(workers.world.action_names))], resets, START_DEPTH, "")
+    routes = [walk.transitions.action.tolist() for walk in walks]
+    return [Start(seed, i, route[: len(route) * (2 * i + 1) // (2 * count)]) for i, route in enumerate(routes)]
+
+
+def run_policies(
+    workers: Workers, policies: Sequence[Policy], starts: Sequence[Start], steps: int, label: str
+) -> list[list[Trace]]:
+    """The run of each policy from each start, [policy][start]."""
+    # Policies share a task only where they share the cost of a route.
+    size = POLICIES_IN_A_TASK if any(start.route for start in starts) else 1
+    tasks = [(start, policies[i : i + size], steps) for start in starts for i in range(0, len(policies), size)]
+    results: Iterator[list[Trace]] = workers.map(_run_from, tasks)
+    runs = [run for part in (progress(label, len(tasks), "tasks", results) if label else results) for run in part]
+    return [runs[index :: len(policies)] for index in range(len(policies))]
+
+
+def _run_from(rack: GameRack, task: tuple[Start, Sequence[Policy], int]) -> list[Trace]:
+    start, policies, steps = task
+    runs = []
+    with rack.borrow() as game:
+        start.enter(game)
+        snapshot = game.snapshot()
+        for policy in policies:
+            game.restore(snapshot)
+            random = Random(derive_seed(start.seed, start.index, len(start.route)))
+            runs.append(record(game, policy, Seat(start.index), random, steps))
+    return runs
+
+
+def score(episode: Trace) -> float:
+    return float(episode.notes["reward"].sum(dtype=np.float64))

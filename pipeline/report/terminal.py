@@ -1,0 +1,47 @@
+"""The few lines that a finished run prints."""
+
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from ..store.manifest import is_finished
+from ..store.result import Result
+
+
+def spread(summary: dict[str, Any], name: str) -> str:
+    """The mean, and the standard deviation over evaluation seeds."""
+    values = summary.get(f"{name}_by_seed", [])
+    if len(values) < 2:
+        return f"{values[0]:,}" if values else ""
+    return f"{np.mean(values):,.1f} ± {np.std(values, ddof=1):.1f}"
+
+
+def coverage_table(metrics: dict[str, Any]) -> list[dict[str, str]]:
+    rows = []
+    for method, whole in metrics["coverage"].items():
+        frozen = metrics["frozen_coverage"][method]
+        row = {"method": method, f"cells, whole run ({whole['frames']:,} frames)": spread(whole, "cells")}
+        if "rooms" in whole:
+            row["rooms"] = spread(whole, "rooms")
+        if frozen["frames"]:
+            row[f"cells, frozen ({frozen['frames']:,} frames)"] = spread(frozen, "cells")
+        rows.append(row)
+    return rows
+
+
+def options_sentence(metrics: dict[str, Any]) -> str:
+    options = metrics["options"]
+    return (
+        f"{sum(row['beats_baselines'] for row in options)} of {len(options)} options gain more of their purpose "
+        f"than random play and every constant action. Best game score: {metrics['scores']['eigenoptions']:g}."
+    )
+
+
+def summary(result: Result) -> str:
+    lines = []
+    if is_finished(result.manifest, "evaluate"):
+        metrics = result.metrics
+        lines += [tabulate(coverage_table(metrics), "keys", disable_numparse=True), "", options_sentence(metrics)]
+    finished = is_finished(result.manifest, "report")
+    return "\n".join([*lines, f"Report: {result.path / 'report.html'}" if finished else f"Run: {result.path}"])

@@ -1,0 +1,1 @@
+"""Playing: the rollout loop, its policies and the processes that run it."""

@@ -1,0 +1,84 @@
+"""Several games played in rounds. What happens depends on the seed, never on the number of workers."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from random import Random
+from typing import Self
+
+from ..envs.base import Game
+from ..seeds import derive_seed
+from .loop import Policy, Seat, record
+from .trace import Trace
+from .workers import GameRack, Workers
+
+ROUND_STEPS = 8192
+
+_arena_ids = count()
+
+
+class Arena:
+    """Games that keep their place from round to round. Given stored `seats`, they go on from there."""
+
+    def __init__(self, workers: Workers, seed: int, games: int, seats: list[Seat] | None = None) -> None:
+        self.seats = seats or [Seat(index) for index in range(games)]
+        self._workers, self._seed, self._id = workers, seed, next(_arena_ids)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if error_type is None:
+            for worker in range(self._workers.count):
+                self._workers.submit(worker, _release, self._id).result()
+
+    def start(self, policy: Policy, steps: int) -> Callable[[], Trace]:
+        """Begins a round of `steps` steps in all, and returns the function that waits for its trace."""
+        games, workers = len(self.seats), self._workers.count
+        shares = [(seat, (steps + games - 1 - seat.index) // games) for seat in self.seats]
+        futures = [
+            self._workers.submit(worker, _play, self._id, self._seed, policy, shares[worker::workers])
+            for worker in range(min(workers, games))
+        ]
+
+        def finish() -> Trace:
+            played = sorted((pair for future in futures for pair in future.result()), key=lambda p: p[0].index)
+            self.seats = [seat for seat, _ in played]
+            return Trace.join([stretch for _, stretches in played for stretch in stretches])
+
+        return finish
+
+    def play(self, policy: Policy, steps: int) -> Iterator[Trace]:
+        """Plays `steps` steps in all, in rounds short enough to show progress."""
+        for done in range(0, steps, ROUND_STEPS):
+            yield self.start(policy, min(ROUND_STEPS, steps - done))()
+
+
+def _play(
+    rack: GameRack, arena: int, seed: int, policy: Policy, shares: list[tuple[Seat, int]]
+) -> list[tuple[Seat, list[Trace]]]:
+    played = []
+    for seat, steps in shares:
+        if steps and (arena, seat.index) not in rack.in_play:
+            rack.in_play[arena, seat.index] = _replay(rack.take(), seed, seat)
+        random = Random(derive_seed(seed, "policy", seat.index, seat.episode, len(seat.actions)))
+        stretches = []
+        while steps:
+            game = rack.in_play[arena, seat.index]
+            stretches.append(record(game, policy, seat, random, steps))
+            steps -= len(stretches[-1]) - 1
+            if game.terminated or game.truncated:
+                seat = Seat(seat.index, seat.episode + 1)
+                _replay(game, seed, seat)
+        played.append((seat, stretches))
+    return played
+
+
+def _replay(game: Game, seed: int, seat: Seat) -> Game:
+    game.reset(derive_seed(seed, "episode", seat.index, seat.episode))
+    for action in seat.actions:
+        game.step(action)
+    return game
+
+
+def _release(rack: GameRack, arena: int) -> None:
+    rack.idle += [rack.in_play.pop(key) for key in list(rack.in_play) if key[0] == arena]

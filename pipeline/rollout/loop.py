@@ -1,0 +1,57 @@
+"""The rollout loop. Collection, training, evaluation and every baseline differ only in its policy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from random import Random
+from typing import Protocol
+
+import numpy as np
+
+from ...models.options import TERMINATE
+from ...models.transitions import NO_ACTION, NO_OPTION, STEP
+from ..envs.base import Game
+from .trace import NOTE, Trace
+
+
+@dataclass
+class Seat:
+    """One player's place in its episode, and all that a policy may remember between steps."""
+
+    index: int = 0
+    episode: int = 0
+    actions: list[int] = field(default_factory=list)  # of this episode; replaying them rebuilds the game
+    option: int = NO_OPTION  # the option that chose the last action
+    repeats: int = 0  # further steps for which the last action is held
+    countdown: int = 0  # steps left in the policy's present phase
+    last_tried: np.ndarray | None = None  # the RAM after the last action that look-ahead tried
+
+
+class Policy(Protocol):
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        """A primitive action, or `TERMINATE` to end the rollout."""
+        ...
+
+
+def rollout(game: Game, policy: Policy, seat: Seat, random: Random) -> Iterator[float]:
+    """Steps the game until its episode or the policy ends, and yields the game's reward after each step."""
+    while not (game.terminated or game.truncated):
+        action = policy.act(game, seat, random)
+        if action == TERMINATE:
+            return
+        seat.actions.append(action)
+        yield game.step(action)
+
+
+def record(game: Game, policy: Policy, seat: Seat, random: Random, limit: int) -> Trace:
+    """One stretch of at most `limit` steps."""
+    states, cells, frames, rewards, steps = [game.obs], [game.cell()], [game.frames], [], []
+    for _, reward in zip(range(limit), rollout(game, policy, seat, random), strict=False):
+        steps.append((seat.actions[-1], seat.option, seat.index, game.terminated, game.truncated, game.life_lost))
+        rewards.append(reward)
+        states.append(game.obs)
+        cells.append(game.cell())
+        frames.append(game.frames)
+    steps.append((NO_ACTION, NO_OPTION, seat.index, False, False, False))
+    notes = np.zeros(len(states), NOTE)
+    notes["cell"], notes["reward"][:-1], notes["frames"][:-1] = cells, rewards, np.diff(frames)
+    return Trace(np.array(states), np.array(steps, STEP), notes)

@@ -1,0 +1,109 @@
+"""Policies for the rollout loop. They are immutable; what they remember lives in the seat."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from ...conf.schema import ExploreConfig
+from ...models.options import TERMINATE, Eigenoptions, LookaheadOptions
+from ...models.transitions import NO_OPTION
+from ..envs.atari import AtariGame
+from ..envs.base import Game
+from .loop import Policy, Seat
+
+# ζ(2) durations, cut at 10,000 steps as in Dabney et al. (2021).
+_DURATION_WEIGHTS = np.cumsum(np.arange(1, 10_001) ** -2.0).tolist()
+
+
+@dataclass(frozen=True)
+class RandomPolicy:
+    actions: int
+
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        return random.randrange(self.actions)
+
+
+@dataclass(frozen=True)
+class EzGreedy:
+    """Repeats a random action for a heavy-tailed number of steps (Dabney et al., 2021, with ε = 1)."""
+
+    actions: int
+
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        if seat.repeats:
+            seat.repeats -= 1
+            return seat.actions[-1]
+        [seat.repeats] = random.choices(range(len(_DURATION_WEIGHTS)), cum_weights=_DURATION_WEIGHTS)
+        return random.randrange(self.actions)
+
+
+@dataclass(frozen=True)
+class ConstantAction:
+    action: int
+
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        return self.action
+
+
+@dataclass(frozen=True)
+class RouteThenRandom:
+    """Begins each episode with one of some fixed routes, taken in turn."""
+
+    routes: list[list[int]]
+    actions: int
+
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        route = self.routes[(seat.index + seat.episode) % len(self.routes)]
+        return route[len(seat.actions)] if len(seat.actions) < len(route) else random.randrange(self.actions)
+
+
+@dataclass(frozen=True)
+class FollowOption:
+    """One option. Where it ends, the policy takes `otherwise`, which is to stop unless an action is given."""
+
+    options: Eigenoptions
+    option: int
+    otherwise: int = TERMINATE
+
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        action = option_action(self.options, self.option, game, seat)
+        seat.option = NO_OPTION if action == TERMINATE else self.option
+        return self.otherwise if action == TERMINATE else action
+
+
+@dataclass(frozen=True)
+class OptionExplorer:
+    """A random option until it ends or is cut, then a stretch of εz-greedy, and again."""
+
+    options: Eigenoptions
+    actions: int
+    config: ExploreConfig
+
+    def act(self, game: Game, seat: Seat, random: Random) -> int:
+        config = self.config
+        if seat.option == NO_OPTION and not seat.countdown:
+            seat.option = random.randrange(len(self.options))
+        if seat.option != NO_OPTION:
+            if random.random() < config.epsilon:
+                return random.randrange(self.actions)
+            action = option_action(self.options, seat.option, game, seat)
+            if action != TERMINATE and random.random() * config.option_steps >= 1:
+                return action
+            seat.option, seat.repeats = NO_OPTION, 0
+            seat.countdown = 1 + int(config.wander_steps * random.expovariate(1))
+        seat.countdown -= 1
+        return EzGreedy(self.actions).act(game, seat, random)
+
+
+def option_action(options: Eigenoptions, option: int, game: Game, seat: Seat) -> int:
+    """The option's action in the game as it stands, or `TERMINATE`."""
+    if not isinstance(options, LookaheadOptions):
+        return options.choose(game.obs, option)
+    assert isinstance(game, AtariGame)
+    action, seat.last_tried = options.choose_among(game.successors(), game.obs, option, seat.last_tried)
+    return action
+
+
+BASELINES: dict[str, Callable[[int], Policy]] = {"random": RandomPolicy, "ez_greedy": EzGreedy}

@@ -1,0 +1,76 @@
+"""Recorded play: transitions for discovery, and beside them the notes that only evaluation reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...models.transitions import NO_ACTION, Transitions
+
+# The cell of a state; the game's reward for the step from it, and the frames that the step cost.
+NOTE = np.dtype([("cell", np.int64), ("reward", np.float32), ("frames", np.int16)])
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Three arrays with a row for each state, laid out as in `Transitions`."""
+
+    states: np.ndarray
+    steps: np.ndarray
+    notes: np.ndarray
+
+    @property
+    def transitions(self) -> Transitions:
+        return Transitions(self.states, self.steps)
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.states, self.steps, self.notes
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Trace":
+        return Trace(*(array[rows] for array in self.arrays))
+
+    @staticmethod
+    def join(parts: Sequence["Trace"]) -> "Trace":
+        return Trace(*(np.concatenate(arrays) for arrays in zip(*(part.arrays for part in parts), strict=True)))
+
+    def by_game(self) -> "Trace":
+        """Each game's play in one piece, with its unfinished last episode marked as truncated."""
+        order = np.argsort(self.steps["game"], kind="stable")
+        steps = self.steps[order]
+        last_of_game = np.append(steps["game"][1:] != steps["game"][:-1], True)
+        ended = steps["terminated"] | steps["truncated"]
+        paused = (steps["action"] == NO_ACTION) & ~np.roll(ended, 1)
+        steps["truncated"][np.flatnonzero(paused & last_of_game) - 1] = True
+        # The state in which a game paused is stored again where it goes on.
+        kept = ~paused | last_of_game
+        return Trace(self.states[order[kept]], steps[kept], self.notes[order[kept]])
+
+
+class GrowingTrace:
+    """The replay store. Reserved memory costs nothing until it is written."""
+
+    def __init__(self, first: Trace, capacity: int) -> None:
+        self._storage, self._length = first[:0], 0
+        self._reserve(max(capacity, len(first)))
+        self.extend(first)
+
+    @property
+    def trace(self) -> Trace:
+        return self._storage[: self._length]
+
+    def extend(self, part: Trace) -> None:
+        end = self._length + len(part)
+        if end > len(self._storage):
+            self._reserve(end * 3 // 2)
+        for array, new in zip(self._storage.arrays, part.arrays, strict=True):
+            array[self._length : end] = new
+        self._length = end
+
+    def _reserve(self, capacity: int) -> None:
+        stored, self._length = self.trace, 0
+        self._storage = Trace(*(np.empty((capacity, *a.shape[1:]), a.dtype) for a in stored.arrays))
+        self.extend(stored)

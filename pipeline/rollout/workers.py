@@ -1,0 +1,106 @@
+"""Worker processes. The emulator holds the GIL and cannot be pickled, so each builds and keeps its own."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+import psutil
+from loky import ProcessPoolExecutor
+
+from ..envs.base import Game, World
+
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+class GameRack:
+    """The games of one worker. Loading a ROM takes as long as a thousand frames, so games are used again."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.in_play: dict[tuple[int, int], Game] = {}
+        self.idle: list[Game] = []
+
+    def take(self) -> Game:
+        return self.idle.pop() if self.idle else self.world.make_game()
+
+    @contextmanager
+    def borrow(self) -> Iterator[Game]:
+        game = self.take()
+        yield game
+        self.idle.append(game)
+
+
+class Workers:
+    """Runs `task(rack, ...)` on a chosen worker. A single worker is the calling process itself."""
+
+    def __init__(self, world: World, count: int) -> None:
+        self.world, self.count = world, count
+        self._rack = GameRack(world)
+        self._pools = [
+            ProcessPoolExecutor(1, initializer=_start, initargs=(world, os.getpid()), env=ONE_THREAD)
+            for _ in range(count if count > 1 else 0)
+        ]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pool in self._pools:
+            pool.shutdown(kill_workers=True)
+
+    def submit(self, worker: int, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        if self._pools:
+            return self._pools[worker].submit(_run, task, *arguments)
+        future: Future[Result] = Future()
+        future.set_result(task(self._rack, *arguments))
+        return future
+
+    def map(self, task: Callable[[GameRack, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """Results in order. Each item goes to the next free worker, and each worker has one in reserve."""
+        waiting = iter(enumerate(items))
+        running: dict[Future[Result], tuple[int, int]] = {}
+        finished: dict[int, Result] = {}
+
+        def feed(worker: int) -> None:
+            for index, item in islice(waiting, 1):
+                running[self.submit(worker, task, item)] = index, worker
+
+        for worker in 2 * list(range(self.count)):
+            feed(worker)
+        for index in range(len(items)):
+            while index not in finished:
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    position, worker = running.pop(future)
+                    finished[position] = future.result()
+                    feed(worker)
+            yield finished.pop(index)
+
+
+_rack: GameRack
+
+
+def _start(world: World, parent: int) -> None:
+    global _rack
+    _rack = GameRack(world)
+    # Ctrl-C reaches the whole process group; the parent alone answers it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    """A killed parent cannot stop its workers, so they watch it."""
+    while psutil.Process().ppid() == parent:
+        threading.Event().wait(0.5)
+    os._exit(1)
+
+
+def _run(task: Callable[..., Result], *arguments: Any) -> Result:
+    return task(_rack, *arguments)

@@ -1,0 +1,129 @@
+"""Train: an eigenbehavior for each signed purpose. With several cycles, the options gather the next data."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...conf.schema import Config, DQNConfig, LookaheadConfig
+from ...models.inputs import fit_inputs
+from ...models.options import Eigenoptions
+from ..artifacts import Discovery, Training, TrainingState
+from ..behaviors.base import Behavior, signed_purposes
+from ..behaviors.lookahead import Lookahead
+from ..envs.base import World
+from ..progress import progress
+from ..rollout.arena import Arena
+from ..rollout.policies import OptionExplorer
+from ..rollout.trace import GrowingTrace, Trace
+from ..rollout.workers import Workers
+from ..seeds import draw_seed, generator
+from ..store.folder import Checkpoint
+from .discover import discover, with_user_features
+
+
+def train(
+    workers: Workers,
+    collected: Trace,
+    discovery: Discovery,
+    config: Config,
+    rng: np.random.Generator,
+    checkpoint: Checkpoint | None = None,
+    log_dir: Path | None = None,
+    label: str = "train",
+) -> tuple[Eigenoptions, Training]:
+    """Workers act on the last round's options while this process learns, so neither waits for the other."""
+    world, seed = workers.world, draw_seed(rng)
+    behavior = make_behavior(config, world, collected, discovery, rng)
+    schedule = _acting_steps(config, world, len(collected.transitions), behavior.rounds)
+    store = GrowingTrace(collected, len(collected) + int(schedule.sum() * 1.1))
+    done, seats, history = 0, None, {}
+    if checkpoint and (state := checkpoint.load()):
+        done, seats, history, discovery = state.rounds, state.seats, state.training.history, state.training.discovery
+        store.extend(state.training.experience)
+        behavior.load_state(state.learner, with_user_features(discovery, config))
+
+    def training() -> Training:
+        return Training(store.trace[len(collected) :], discovery, history)
+
+    rounds = range(done, len(schedule))
+    with Arena(workers, seed, config.games, seats) as arena, _tensorboard(log_dir, config, done) as board:
+        for index in progress(label, len(rounds), "rounds", rounds):
+            cycle, round_index = divmod(index, behavior.rounds)
+            transitions = store.trace.transitions
+            if round_index == 0 and cycle:
+                discovery = discover(transitions, world, config, generator(seed, "discover", cycle))
+            discovery = with_user_features(discovery, config)
+            if round_index == 0:
+                behavior.aim(discovery, transitions)
+
+            options = behavior.options()
+            explorer = OptionExplorer(options, len(world.action_names), config.explore)
+            acting = arena.start(explorer, int(schedule[index])) if schedule[index] else None
+            curves = behavior.learn(transitions, round_index, generator(seed, "learn", index))
+            if acting:
+                store.extend(played := acting())
+                if curves:
+                    curves["reward_per_step"] = _reward_per_step(played, discovery, options)
+
+            for name, values in curves.items() if board else ():
+                for option, value in enumerate(values):
+                    board.add_scalar(f"{name}/option_{option}", value, index)
+            curves["stored"] = np.array([cycle, len(store.trace) - len(collected)])
+            for name, values in curves.items():
+                history.setdefault(name, []).append(values)
+            if checkpoint and index + 1 < len(schedule) and checkpoint.is_due():
+                checkpoint.save(TrainingState(index + 1, training(), arena.seats, behavior.state()))
+    return behavior.options(), training()
+
+
+def make_behavior(
+    config: Config, world: World, collected: Trace, discovery: Discovery, rng: np.random.Generator
+) -> Behavior:
+    # Each imports a library that takes a second to load: torch or Numba.
+    actions = len(world.action_names)
+    if isinstance(config.behavior, LookaheadConfig):
+        return Lookahead(config.purposes)
+    if isinstance(config.behavior, DQNConfig):
+        from ..behaviors.dqn import DQNBehavior
+
+        inputs = fit_inputs(world.features, collected.states, only_changing=config.cycles == 1)
+        signs = signed_purposes(len(discovery.purposes.vectors), config.purposes.signs == "both")
+        return DQNBehavior(config.behavior, inputs, signs, actions, config.device, rng)
+    from ..behaviors.value_iteration import ValueIteration
+
+    return ValueIteration(config.behavior, config.purposes.signs, actions)
+
+
+def _acting_steps(config: Config, world: World, collected_steps: int, rounds: int) -> np.ndarray:
+    """The steps that options play in each round of each cycle."""
+    if config.cycles > 1:
+        # The last cycle only learns, so that the saved options rest on all the data.
+        steps, acting, idle = config.explore.frames // world.frame_skip - collected_steps, config.cycles - 1, 1
+    else:
+        frames = config.behavior.frames if isinstance(config.behavior, DQNConfig) else 0
+        steps, acting, idle = frames // world.frame_skip, 1, 0
+    return np.pad(np.diff(np.arange(acting * rounds + 1) * steps // (acting * rounds)), (0, idle * rounds))
+
+
+def _reward_per_step(played: Trace, discovery: Discovery, options: Eigenoptions) -> np.ndarray:
+    """What each option earned while it acted; NaN for one that did not."""
+    potentials = discovery.features.potentials(played.states, options.directions(discovery.purposes.vectors))
+    sources = np.flatnonzero(played.steps["option"] >= 0)
+    option = played.steps["option"][sources]
+    earned = np.bincount(option, potentials[sources + 1, option] - potentials[sources, option], len(options))
+    steps = np.bincount(option, minlength=len(options))
+    return np.where(steps > 0, earned / steps.clip(1), np.nan)
+
+
+@contextmanager
+def _tensorboard(log_dir: Path | None, config: Config, first_round: int) -> Iterator[Any]:
+    if log_dir is None or not isinstance(config.behavior, DQNConfig):
+        yield None
+        return
+    from torch.utils.tensorboard import SummaryWriter
+
+    with SummaryWriter(str(log_dir / "tensorboard"), purge_step=first_round) as writer:
+        yield writer

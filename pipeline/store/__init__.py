@@ -1,0 +1,1 @@
+"""Run folders: what is written, and how it is read back."""

@@ -1,0 +1,66 @@
+"""Reading and writing single files. A file appears whole or not at all."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import yaml
+
+from .codec import from_arrays, to_arrays
+
+PARTIAL = ".partial"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path, which takes the place of `path` once it is safely on disk."""
+    partial = path.with_name(path.name + PARTIAL)
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: Path, content: Any, *, compress: bool = True) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        match path.suffix:
+            case ".npz":
+                (np.savez_compressed if compress else np.savez)(file, allow_pickle=False, **to_arrays(content))
+            case ".safetensors":
+                file.write(safetensors.numpy.save(to_arrays(content)))
+            case ".json":
+                file.write(json.dumps(content, indent=1, allow_nan=False).encode())
+            case ".yaml":
+                file.write(yaml.safe_dump(content, sort_keys=False).encode())
+            case _:
+                file.write(content)
+
+
+def read(path: Path) -> Any:
+    match path.suffix:
+        case ".npz":
+            with np.load(path, allow_pickle=False) as arrays:
+                return from_arrays(arrays)
+        case ".safetensors":
+            return from_arrays(safetensors.numpy.load_file(path))
+        case ".json":
+            return json.loads(path.read_bytes())
+        case ".yaml":
+            return yaml.safe_load(path.read_bytes())
+    return path.read_bytes()
+
+
+def checksum(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
