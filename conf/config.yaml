@@ -28,12 +28,14 @@ purposes:
   laplacian: combinatorial  # combinatorial | normalized
   select: smoothest         # smoothest | largest | random | as_published
   signs: both               # both | positive | fewer_terminal
+  rarity: null              # on one-hot features: divide each side of a vector by visits ** rarity
   ignore_bytes: []          # RAM bytes that discovery may not see, such as a score
 
 explore:
   frames: 2000000   # with cycles > 1, the budget for every emulator frame before evaluation
   epsilon: 0.1      # chance of a random action while an option gathers data
   option_steps: 100 # mean length at which such an option is cut
+  patience: null    # steps without a new highest value after which it is cut too
   wander_steps: 15  # mean length of the εz-greedy stretch after it
 
 evaluate:
@@ -45,7 +47,10 @@ evaluate:
   score_frames: 9000  # length of the episode that gives an option's game score
   detailed: null    # most options that are run and scored; more are screened first
   screen_steps: 100 # length of a screening run
-  studies: []       # for mazes: diffusion, q_learning, tasks, discount, laplacian, sampling, proto_values
+  studies: []       # of mazes: diffusion_time, q_learning, q_learning_tasks, discount, laplacian, sampling, proto_values
+  episodes: 500     # of Q-learning in those studies,
+  trials: 100       # its repetitions,
+  tasks: 10         # and its pairs of start and goal
 
 hydra:
   output_subdir: null

@@ -23,6 +23,7 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 
 Stage = Literal["collect", "discover", "train", "evaluate", "report"]
+Study = Literal["diffusion_time", "q_learning", "q_learning_tasks", "discount", "laplacian", "sampling", "proto_values"]
 
 
 class Section(BaseModel):
@@ -62,6 +63,7 @@ class CellFeatures(Section):
 
 class ProtoValueFeatures(Section):
     kind: Literal["proto_values"]
+    functions: Count
     graph: Literal["knn", "radius"]
     neighbors: Count
     radius: Positive
@@ -84,6 +86,7 @@ class PurposesConfig(Section):
     laplacian: Literal["combinatorial", "normalized"]
     select: Literal["smoothest", "largest", "random", "as_published"]
     signs: Literal["both", "positive", "fewer_terminal"]
+    rarity: NonNegative | None
     ignore_bytes: tuple[Annotated[int, Field(ge=0, le=127)], ...]
 
 
@@ -110,12 +113,16 @@ class ValueIterationConfig(Section):
     kind: Literal["value_iteration"]
     discount: Fraction
     lives: bool
+    motion: bool
+    least_chance: Fraction
+    tolerance: Annotated[float, Field(ge=1e-14)]
 
 
 class ExploreConfig(Section):
     frames: Count
     epsilon: Probability
     option_steps: Count
+    patience: Count | None
     wander_steps: Natural
 
 
@@ -128,14 +135,10 @@ class EvaluateConfig(Section):
     score_frames: Count
     detailed: Count | None
     screen_steps: Count
-    studies: tuple[str, ...]
-
-
-class StudiesConfig(Section):
-    options: Natural
+    studies: tuple[Study, ...]
     episodes: Count
     trials: Annotated[Count, Field(ge=2)]
-    tasks: Count
+    tasks: Annotated[Count, Field(ge=2)]
 
 
 EnvConfig = AtariConfig | MazeConfig | GymConfig

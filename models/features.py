@@ -103,9 +103,6 @@ class Tabular(Features):
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         return (self.index(obs)[:, None] == np.arange(self.size)).view(np.int8)
 
-    def differences(self, obs: np.ndarray, next_obs: np.ndarray) -> sparse.csr_array:
-        return incidence(self.index(obs), self.index(next_obs), self.size)
-
     def fingerprints(self, obs: np.ndarray, next_obs: np.ndarray) -> np.ndarray:
         source, target = self.index(obs), self.index(next_obs)
         return np.where(source == target, 0, source * self.size + target).astype(np.uint64)
@@ -113,13 +110,6 @@ class Tabular(Features):
     def potentials(self, obs: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         index = self.index(obs)
         return np.where((index == UNKNOWN)[:, None], 0.0, vectors.T[index])
-
-
-def incidence(source: np.ndarray, target: np.ndarray, size: int) -> sparse.csr_array:
-    """One row for each edge: −1 at its source and +1 at its target."""
-    values = np.tile(np.array([-1, 1], np.int8), len(source))
-    columns = np.column_stack([source, target]).ravel()
-    return sparse.csr_array((values, columns, np.arange(0, len(values) + 1, 2)), shape=(len(source), size))
 
 
 @dataclass(frozen=True)

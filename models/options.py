@@ -38,10 +38,14 @@ class Eigenoptions(ABC):
         """Whether the option ends in each observation. It may start wherever it does not."""
         return self.greedy(*self._aligned(obs, option))[1] <= 0
 
-    def choose(self, obs: np.ndarray, option: int) -> int:
-        """The action in one observation, or `TERMINATE`."""
+    def choose(self, obs: np.ndarray, option: int) -> tuple[int, float]:
+        """`greedy` for one observation."""
         action, value = self.greedy(np.asarray(obs)[None], np.array([option]))
-        return int(action[0]) if value[0] > 0 else TERMINATE
+        return int(action[0]), float(value[0])
+
+    def can_start(self, obs: np.ndarray) -> np.ndarray:
+        """For one observation, whether each option may start in it."""
+        return self.greedy(np.repeat(np.asarray(obs)[None], len(self), axis=0), np.arange(len(self)))[1] > 0
 
     @abstractmethod
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -87,10 +91,14 @@ class NeuralOptions(Eigenoptions):
             q[option == index] = self.q_values(obs[option == index], index)
         return q.argmax(axis=1), q.max(axis=1)
 
-    def choose(self, obs: np.ndarray, option: int) -> int:
+    def choose(self, obs: np.ndarray, option: int) -> tuple[int, float]:
         q = self.q_values(np.asarray(obs)[None], option)[0]
         action = int(q.argmax())
-        return action if q[action] > 0 else TERMINATE
+        return action, float(q[action])
+
+    def can_start(self, obs: np.ndarray) -> np.ndarray:
+        hidden = hidden_units(self.inputs(np.asarray(obs)[None]).astype(np.float32), self.trunk, normalized_relu)
+        return ((hidden @ self.head_weight)[:, 0] + self.head_bias).max(axis=1) > 0
 
     def q_values(self, obs: np.ndarray, option: int) -> np.ndarray:
         """One option's action values, [n, actions]."""
@@ -112,14 +120,14 @@ class LookaheadOptions(Eigenoptions):
 
     def choose_among(
         self, successors: np.ndarray, ram: np.ndarray, option: int, last_tried: np.ndarray | None
-    ) -> tuple[int, np.ndarray]:
-        """The action with the best successor, or `TERMINATE` if none gains; and the next `last_tried`."""
+    ) -> tuple[int, float]:
+        """The action with the best successor, and its gain. `last_tried` is the last step's last successor."""
         origin = last_tried if self.stale_origin and last_tried is not None else ram
         bits = RamBits()(np.concatenate([successors, origin[None]]))
         # Summing each row by itself gives equal successors exactly equal gains, so the first of them wins.
         gains = np.vecdot(bits[:-1] - bits[-1], self.vectors[option])
         action = int(gains.argmax())
-        return action if gains[action] > ROUNDING else TERMINATE, successors[-1]
+        return action, float(gains[action]) - ROUNDING
 
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise InputError("Look-ahead options need the emulator, not only its RAM: run them with OptionsWrapper.")

@@ -8,6 +8,7 @@ from scipy import sparse
 
 # Values this close tie, or count as zero; otherwise rounding would decide where symmetric options end.
 TIE = 1e-9
+SURVIVAL_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,12 @@ def count_model(
     terminated: np.ndarray,
     life_lost: np.ndarray,
     shape: tuple[int, int],
+    least_chance: float = 0.0,
 ) -> TabularModel:
+    """An outcome rarer than `least_chance` counts as staying in place.
+
+    Where states hide something, a plan would otherwise wait for a fluke that it cannot bring about.
+    """
     states, actions = shape
     pair = state * actions + action
     tries = np.bincount(pair, minlength=states * actions)
@@ -36,12 +42,24 @@ def count_model(
     def probabilities(where: np.ndarray) -> sparse.csr_array:
         return sparse.csr_array((share[where], (pair[where], next_state[where])), shape=(len(tries), states))
 
+    continuing = probabilities(~terminated & ~life_lost)
+    flukes = continuing.data < least_chance
+    continuing.indices[flukes] = np.repeat(np.arange(len(tries)) // actions, np.diff(continuing.indptr))[flukes]
     return TabularModel(
-        continuing=probabilities(~terminated & ~life_lost),
+        continuing=continuing,
         ending=probabilities(terminated & ~life_lost),
         failing=np.bincount(pair[life_lost], share[life_lost], len(tries)),
         tried=tries.reshape(shape) > 0,
     )
+
+
+def survival(model: TabularModel) -> np.ndarray:
+    """The best chance, from each state, of keeping the life for `SURVIVAL_STEPS`; 1 where nothing was tried."""
+    untried = ~model.tried.any(axis=1)
+    chance = np.ones(len(untried))
+    for _ in range(SURVIVAL_STEPS):
+        chance = np.maximum((model.continuing @ chance).reshape(model.tried.shape).max(axis=1), untried)
+    return chance
 
 
 def value_iteration(
@@ -50,14 +68,14 @@ def value_iteration(
     """Optimal actions and values, both [states, options], for the rewards potentials[s′] − potentials[s].
 
     Terminating is worth 0, so the value is 0 exactly in the terminal states. Ties go to the first action. A
-    lost life ends the option at its lowest potential, so that dying is never a way to climb.
+    lost life ends the option and forfeits any positive potential, so that dying is never a way to climb.
     """
     states, actions = model.tried.shape
     tried = np.flatnonzero(model.tried)
     continuing = model.continuing[tried]
     arrival = continuing @ potentials + model.ending[tried] @ potentials
-    arrival += np.outer(model.failing[tried], potentials.min(axis=0))
-    rewards = np.ascontiguousarray(arrival - potentials[tried // actions])
+    here = potentials[tried // actions]
+    rewards = np.ascontiguousarray(arrival + model.failing[tried, None] * np.minimum(here, 0) - here)
     first_pair = np.searchsorted(tried, np.arange(states + 1) * actions)
     best, values = _solve(
         first_pair,

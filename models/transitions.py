@@ -1,5 +1,6 @@
 """What discovery may know about past play: states, actions and endings, but no reward."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,6 +39,14 @@ class Transitions:
 
     def __len__(self) -> int:
         return len(self.sources)
+
+    def without_bytes(self, hidden: Sequence[int]) -> "Transitions":
+        """The same play with some RAM bytes zeroed."""
+        if not hidden:
+            return self
+        states = self.states.copy()
+        states[:, list(hidden)] = 0
+        return Transitions(states, self.steps)
 
     @cached_property
     def obs(self) -> np.ndarray:

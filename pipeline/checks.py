@@ -2,15 +2,18 @@
 
 import psutil
 
-from ..conf.schema import AtariConfig, Config, CustomFeatures, DQNConfig
+from ..conf.schema import AtariConfig, Config, CustomFeatures, DQNConfig, ValueIterationConfig
 from ..models.errors import InputError
 from ..models.features import OneHot
 from .envs.base import World
+from .envs.maze import Maze
 from .envs.paper import PAPER_GAMES
 from .evaluation.baselines import RANDOM_DIRECTIONS, baseline_policy
 
 RAM_BITS = 1024
 DQN_STATES = 20_000  # most one-hot inputs of a network
+DIFFUSION_STATES = 250_000
+STUDY_STATES = 10_000
 
 
 def check(config: Config, world: World) -> None:
@@ -63,6 +66,7 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
     bits = atari and features == "native"
     states = world.features.size if isinstance(world.features, OneHot) else 0
     tabular = features == "cells" or (features == "native" and states > 0)
+    studies = set(config.evaluate.studies)
     as_in_paper = isinstance(env, AtariConfig) and env.game in PAPER_GAMES and (skip, env.sticky) == (1, 0)
     return [
         (
@@ -97,6 +101,15 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
             purposes.signs == "fewer_terminal" and behavior != "value_iteration",
             "purposes.signs=fewer_terminal counts terminal states, which needs behavior=value_iteration.",
         ),
+        (
+            purposes.rarity is not None
+            and not (tabular and purposes.count and (purposes.signs, purposes.laplacian) == ("positive", "normalized")),
+            "purposes.rarity needs one-hot features, a count, purposes.signs=positive and the normalized Laplacian.",
+        ),
+        (
+            isinstance(config.behavior, ValueIterationConfig) and config.behavior.motion and features != "cells",
+            "behavior.motion needs features=cells.",
+        ),
         (purposes.count is None and config.cycles > 1, "With cycles > 1, purposes.count must be a number."),
         (
             config.cycles > 1 and config.collect.policy == "exhaustive",
@@ -110,6 +123,18 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
         (
             bool(config.evaluate.studies) and not (maze and tabular and behavior == "value_iteration"),
             "evaluate.studies need env=maze and behavior=value_iteration; set evaluate.studies=[] for others.",
+        ),
+        (
+            bool({"q_learning", "proto_values"} & studies) and isinstance(world, Maze) and world.layout.goal is None,
+            f"The q_learning and proto_values studies need a goal, and {world.name} has no G.",
+        ),
+        (
+            "diffusion_time" in studies and states > DIFFUSION_STATES,
+            f"Diffusion time is limited to {DIFFUSION_STATES:,} states; set evaluate.studies=[] for this maze.",
+        ),
+        (
+            bool(studies - {"diffusion_time"}) and states > STUDY_STATES,
+            f"Studies other than diffusion_time are limited to {STUDY_STATES:,} states.",
         ),
         (
             config.objective is not None and config.until not in ("evaluate", "report"),

@@ -5,6 +5,9 @@ import json
 import re
 from typing import Any
 
+# Settings that say where and how far a run goes, but not what it computes.
+NOT_IDENTITY = ("run_dir", "until", "workers", "device", "checkpoint_seconds", "objective")
+
 
 def digest(*content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

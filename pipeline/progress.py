@@ -7,4 +7,6 @@ from tqdm.auto import tqdm
 
 
 def progress(name: str, total: int, unit: str, items: Iterable[Any] | None = None) -> tqdm:
-    return tqdm(items, desc=f"{name:<28}", total=total, unit=f" {unit}", unit_scale=total > 999, disable=None)
+    """Work without a name gets no bar."""
+    hidden = None if name else True
+    return tqdm(items, desc=f"{name:<28}", total=total, unit=f" {unit}", unit_scale=total > 999, disable=hidden)

@@ -63,6 +63,6 @@ def _run_stages(plan: Plan, folder: RunFolder, workers: Workers) -> None:
         return
 
     # Matplotlib takes half a second to load.
-    from .report.page import render
+    from .stages.report import Report
 
-    folder.stage("report", lambda: [render(workers, plan, collected, options, training, metrics, footage)])
+    folder.stage("report", lambda: [Report(workers, plan, collected, options, training, metrics, footage).render()])

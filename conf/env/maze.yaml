@@ -7,6 +7,8 @@ env:
   layout: four_rooms    # open_10x10 | i_maze | four_rooms | a text file
   episode_steps: 1000
 
+workers: 1              # a maze steps faster than a process starts
+
 collect:
   policy: exhaustive
   rows: null
@@ -17,4 +19,4 @@ purposes:
 evaluate:
   frames: 2000
   score_frames: 100
-  studies: [diffusion]
+  studies: [diffusion_time]

@@ -2,37 +2,63 @@
 
 import numpy as np
 
-from ...conf.schema import ValueIterationConfig
+from ...conf.schema import PurposesConfig, ValueIterationConfig
+from ...models.cells import Cells
 from ...models.features import Tabular
 from ...models.options import TabularOptions
-from ...models.planning import count_model, value_iteration
+from ...models.planning import count_model, survival, value_iteration
+from ...models.ram_roles import motion_bytes
 from ...models.transitions import Transitions
 from ..artifacts import Discovery
 from .base import Behavior, signed_purposes
 
 
 class ValueIteration(Behavior):
-    def __init__(self, config: ValueIterationConfig, signs: str, actions: int) -> None:
-        self._config, self._signs, self._actions = config, signs, actions
+    def __init__(self, config: ValueIterationConfig, purposes: PurposesConfig, actions: int) -> None:
+        self._config, self._purposes, self._actions = config, purposes, actions
+        self._motion: np.ndarray | None = None
 
     def aim(self, discovery: Discovery, transitions: Transitions) -> None:
-        features, vectors = discovery.features, discovery.purposes.vectors
+        config, features, vectors = self._config, discovery.features, discovery.purposes.vectors
         assert isinstance(features, Tabular)
-        state, sources = features.index(transitions.states), transitions.sources
+        table = self._refined(features, transitions) if config.motion else features
+        state, sources = table.index(transitions.states), transitions.sources
         model = count_model(
             state[sources],
             transitions.action,
             state[sources + 1],
             transitions.terminated,
-            transitions.life_lost & self._config.lives,
-            (features.size, self._actions),
+            transitions.life_lost & config.lives,
+            (table.size, self._actions),
+            config.least_chance,
         )
-        purpose, sign = signed_purposes(len(vectors), self._signs != "positive")
-        solution = value_iteration(model, vectors[purpose].T * sign, self._config.discount)
-        self._options = TabularOptions(purpose, sign, features, *solution)
-        if self._signs == "fewer_terminal":
+        purpose, sign = signed_purposes(len(vectors), self._purposes.signs != "positive")
+        potentials = vectors[purpose].T * sign
+        if table is not features:
+            example = np.empty(table.size, np.int64)
+            example[state] = np.arange(len(state))
+            potentials = potentials[features.index(transitions.states[example])]
+        if config.lives:
+            # States in a deadly fall are rare for a reason, and no goal.
+            potentials = np.where(potentials > 0, potentials * survival(model)[:, None] ** 2, potentials)
+        solution = value_iteration(model, potentials, config.discount, config.tolerance)
+        self._options = TabularOptions(purpose, sign, table, *solution)
+        if self._purposes.signs == "fewer_terminal":
             terminal = (self._options.values == 0).sum(axis=0).reshape(-1, 2)
             self._options = self._options.subset(2 * np.arange(len(vectors)) + terminal.argmin(axis=1))
 
     def options(self) -> TabularOptions:
         return self._options
+
+    def state(self) -> dict:
+        return {"motion": self._motion}
+
+    def load_state(self, state: dict, discovery: Discovery) -> None:
+        self._motion = state["motion"]
+
+    def _refined(self, cells: Tabular, transitions: Transitions) -> Cells:
+        """Cells are too coarse to plan a jump on."""
+        assert isinstance(cells, Cells)
+        if self._motion is None:
+            self._motion = motion_bytes(transitions.without_bytes(self._purposes.ignore_bytes), cells.coordinates)
+        return Cells.seen_in(transitions.states, cells.coordinates, 1, np.append(cells.context, self._motion))

@@ -23,7 +23,9 @@ def main() -> None:
     def job(composed: DictConfig) -> float | None:
         if HydraConfig.get().mode == RunMode.MULTIRUN:
             return sweep.run_job(composed)
-        _run_alone(parse(composed))
+        # Hydra would add a line of its own to an error that leaves the job.
+        with command("eigenoptions"), hydra_errors(sys.argv[1:]):
+            _run_alone(parse(composed))
 
     with command("eigenoptions"), hydra_errors(sys.argv[1:]), sweep.collecting_failures():
         job()

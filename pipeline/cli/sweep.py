@@ -14,7 +14,7 @@ from omegaconf import DictConfig
 
 from ...models.errors import InputError
 from ..config import flatten, hydra_errors, parse
-from ..naming import digest
+from ..naming import NOT_IDENTITY, digest
 from .errors import EXPECTED, one_line
 
 
@@ -23,8 +23,7 @@ class Sweep:
 
     def __init__(self, arguments: list[str]) -> None:
         values = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
-        # Where and how far jobs run does not make it another sweep.
-        settings = {k: v for k, v in values.items() if not k.startswith(("hydra", "workers", "until", "device"))}
+        settings = {k: v for k, v in values.items() if not k.startswith(("hydra", *NOT_IDENTITY))}
         folder = values.get("hydra.sweep.dir") or values.get("run_dir") or f"runs/sweep-{digest(settings)[:8]}"
         self._is_sweep = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
         if self._is_sweep and any(mark in folder for mark in ",$"):

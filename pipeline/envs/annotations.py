@@ -3,7 +3,7 @@
 Addresses are from AtariARI (Anand et al., 2019). The screen mappings are fitted to the games' pictures.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Annotation:
     x_offset: float = 0
     y_offset: float = 0
     y_scale: float = 1
+    plan: dict[int, tuple[int, int]] = field(default_factory=dict)  # each room's row and column on a map
 
     def cell(self, ram: bytes) -> int:
         """(level, room, x // 8, y // 8), one byte each."""
@@ -36,9 +37,11 @@ class Annotation:
         return position * [1, self.y_scale] + [self.x_offset, self.y_offset]
 
 
+_PYRAMID = dict(enumerate((row, column) for row in range(4) for column in range(3 - row, 6 + row)))
+
 ANNOTATIONS = {
     "freeway": Annotation(None, 14, cell_height=4, x_offset=47, y_offset=197, y_scale=-1),
-    "montezuma_revenge": Annotation(42, 43, room=3, level=57, x_offset=3, y_offset=318, y_scale=-1),
+    "montezuma_revenge": Annotation(42, 43, room=3, level=57, x_offset=3, y_offset=318, y_scale=-1, plan=_PYRAMID),
     "ms_pacman": Annotation(10, 16, x_offset=-9, y_offset=6),
     "venture": Annotation(85, 26, room=90, y_offset=20, y_scale=2),
     "hero": Annotation(27, 31, room=28, level=117, x_offset=3, y_offset=165, y_scale=-1),

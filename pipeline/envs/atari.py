@@ -76,10 +76,10 @@ class Atari:
 class AtariGame:
     """Skips frames and makes actions sticky itself: ALE's snapshots leave out the action that is held."""
 
-    def __init__(self, world: Atari, ale: ALEInterface | None = None) -> None:
+    def __init__(self, world: Atari) -> None:
         self._world = world
         self._annotation = ANNOTATIONS.get(world.name)
-        self._ale = ale or load_emulator(world.name)
+        self._ale = load_emulator(world.name)
         self._actions = [action.value for action in self._ale.getMinimalActionSet()]
         self._power_on = self._ale.cloneState(include_rng=True)
         self._random = random.Random(0)
@@ -133,6 +133,11 @@ class AtariGame:
             ale.restoreState(state)
         self.frames += len(ram) * frame_skip
         return ram
+
+    def successors_of(self, other: ALEInterface) -> np.ndarray:
+        """`successors` in the state of another emulator of this game."""
+        self._ale.restoreState(other.cloneState())
+        return self.successors()
 
     def cell(self) -> int:
         if self._annotation:

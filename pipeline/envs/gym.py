@@ -1,6 +1,5 @@
 """Any Gymnasium environment with discrete actions."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,6 +87,11 @@ def state_count(space: gymnasium.Space) -> int | None:
     return int(np.prod(sizes, dtype=object)) if sizes else None
 
 
+def space_sizes(env: gymnasium.Env) -> str:
+    observations = state_count(env.observation_space) or spaces.flatdim(env.observation_space)
+    return f"{observations} and {spaces.flatdim(env.action_space)}"
+
+
 def _tuple_sizes(space: gymnasium.Space) -> list[int]:
     if not isinstance(space, spaces.Tuple):
         return []
@@ -121,7 +125,7 @@ class GymWorld:
 
     @property
     def checksum(self) -> str:
-        return json.dumps(self._description[0])
+        return self._description[0]
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -133,11 +137,9 @@ class GymWorld:
         return Observation() if states is None else OneHot(states)
 
     @cached_property
-    def _description(self) -> tuple[list[list[int]], int, int | None]:
+    def _description(self) -> tuple[str, int, int | None]:
         with self.make_env() as env:
-            assert isinstance(env.action_space, spaces.Discrete)
-            states, actions = state_count(env.observation_space), int(env.action_space.n)
-            return [[states or spaces.flatdim(env.observation_space)], [actions]], actions, states
+            return space_sizes(env), spaces.flatdim(env.action_space), state_count(env.observation_space)
 
     def make_env(self, **kwargs: Any) -> gymnasium.Env:
         try:

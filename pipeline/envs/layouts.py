@@ -1,5 +1,6 @@
 """Maze layouts as text: X is a wall, `.` is floor, S the start and G the goal."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,11 @@ class Layout:
     floor: np.ndarray  # [rows, columns] of bool
     start: int
     goal: int | None
+
+    @property
+    def checksum(self) -> str:
+        description = repr((self.floor.shape, self.start, self.goal)).encode()
+        return hashlib.sha256(description + self.floor.tobytes()).hexdigest()
 
 
 def load_layout(name_or_path: str) -> Layout:

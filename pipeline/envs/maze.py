@@ -1,6 +1,5 @@
 """Grid mazes with four deterministic moves."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -86,9 +85,7 @@ class Maze:
 
     @property
     def checksum(self) -> str:
-        layout = self.layout
-        description = repr((layout.floor.shape, layout.start, layout.goal)).encode()
-        return hashlib.sha256(description + layout.floor.tobytes()).hexdigest()
+        return self.layout.checksum
 
     @property
     def features(self) -> OneHot:

@@ -47,8 +47,7 @@ def run_policies(
     # Policies share a task only where they share the cost of a route.
     size = POLICIES_IN_A_TASK if any(start.route for start in starts) else 1
     tasks = [(start, policies[i : i + size], steps) for start in starts for i in range(0, len(policies), size)]
-    results: Iterator[list[Trace]] = workers.map(_run_from, tasks)
-    runs = [run for part in (progress(label, len(tasks), "tasks", results) if label else results) for run in part]
+    runs = [run for part in progress(label, len(tasks), "tasks", workers.map(_run_from, tasks)) for run in part]
     return [runs[index :: len(policies)] for index in range(len(policies))]
 
 

@@ -23,6 +23,7 @@ class Seat:
     option: int = NO_OPTION  # the option that chose the last action
     repeats: int = 0  # further steps for which the last action is held
     countdown: int = 0  # steps left in the policy's present phase
+    best_value: float = 0.0  # the highest value that the present option has had
     last_tried: np.ndarray | None = None  # the RAM after the last action that look-ahead tried
 
 

@@ -68,9 +68,9 @@ class FollowOption:
     otherwise: int = TERMINATE
 
     def act(self, game: Game, seat: Seat, random: Random) -> int:
-        action = option_action(self.options, self.option, game, seat)
-        seat.option = NO_OPTION if action == TERMINATE else self.option
-        return self.otherwise if action == TERMINATE else action
+        action, value = option_choice(self.options, self.option, game, seat)
+        seat.option = self.option if value > 0 else NO_OPTION
+        return action if value > 0 else self.otherwise
 
 
 @dataclass(frozen=True)
@@ -84,26 +84,28 @@ class OptionExplorer:
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         config = self.config
         if seat.option == NO_OPTION and not seat.countdown:
-            seat.option = random.randrange(len(self.options))
+            seat.option, seat.best_value = random.randrange(len(self.options)), 0.0
         if seat.option != NO_OPTION:
-            if random.random() < config.epsilon:
-                return random.randrange(self.actions)
-            action = option_action(self.options, seat.option, game, seat)
-            if action != TERMINATE and random.random() * config.option_steps >= 1:
-                return action
+            action, value = option_choice(self.options, seat.option, game, seat)
+            if value > seat.best_value or game.life_lost:
+                seat.best_value, seat.countdown = value, config.patience or -1
+            seat.countdown -= 1
+            if value > 0 and seat.countdown and random.random() * config.option_steps >= 1:
+                return random.randrange(self.actions) if random.random() < config.epsilon else action
             seat.option, seat.repeats = NO_OPTION, 0
             seat.countdown = 1 + int(config.wander_steps * random.expovariate(1))
         seat.countdown -= 1
         return EzGreedy(self.actions).act(game, seat, random)
 
 
-def option_action(options: Eigenoptions, option: int, game: Game, seat: Seat) -> int:
-    """The option's action in the game as it stands, or `TERMINATE`."""
+def option_choice(options: Eigenoptions, option: int, game: Game, seat: Seat) -> tuple[int, float]:
+    """The option's action in the game as it stands, and its value. The option ends unless that is positive."""
     if not isinstance(options, LookaheadOptions):
         return options.choose(game.obs, option)
     assert isinstance(game, AtariGame)
-    action, seat.last_tried = options.choose_among(game.successors(), game.obs, option, seat.last_tried)
-    return action
+    successors, last_tried = game.successors(), seat.last_tried
+    seat.last_tried = successors[-1]
+    return options.choose_among(successors, game.obs, option, last_tried)
 
 
 BASELINES: dict[str, Callable[[int], Policy]] = {"random": RandomPolicy, "ez_greedy": EzGreedy}

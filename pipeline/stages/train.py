@@ -54,7 +54,8 @@ def train(
             cycle, round_index = divmod(index, behavior.rounds)
             transitions = store.trace.transitions
             if round_index == 0 and cycle:
-                discovery = discover(transitions, world, config, generator(seed, "discover", cycle))
+                cycle_rng = generator(seed, "discover", cycle)
+                discovery = discover(transitions, world, config, cycle_rng, previous=discovery.features)
             discovery = with_user_features(discovery, config)
             if round_index == 0:
                 behavior.aim(discovery, transitions)
@@ -94,7 +95,7 @@ def make_behavior(
         return DQNBehavior(config.behavior, inputs, signs, actions, config.device, rng)
     from ..behaviors.value_iteration import ValueIteration
 
-    return ValueIteration(config.behavior, config.purposes.signs, actions)
+    return ValueIteration(config.behavior, config.purposes, actions)
 
 
 def _acting_steps(config: Config, world: World, collected_steps: int, rounds: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from ...models.cells import Cells
 from ...models.errors import InputError
 from ...models.features import Observation, OneHot, RamBits, UserFeatures
 from ...models.inputs import NetworkInputs
+from ...models.nystrom import Neighborhoods, ProtoValueBasis
 from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions
 from ...models.spectrum import Eigenpurposes
 from ..artifacts import Discovery, Footage, Training, TrainingState
@@ -34,6 +35,8 @@ KINDS: dict[str, type] = {
     "observation": Observation,
     "user_features": UserFeatures,
     "cells": Cells,
+    "proto_value_basis": ProtoValueBasis,
+    "neighborhoods": Neighborhoods,
     "network_inputs": NetworkInputs,
     "neural_options": NeuralOptions,
     "tabular_options": TabularOptions,

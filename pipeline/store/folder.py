@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from ...models.errors import InputError
 from ..config import flatten
+from ..naming import NOT_IDENTITY
 from . import files
 from .manifest import MANIFEST, STAGE_FILES, is_finished, new_manifest, read_manifest
 
@@ -107,8 +108,7 @@ class RunFolder:
         if all(stage["input_hash"] == self._hashes[name] for name, stage in self._manifest["stages"].items()):
             return
         old, new = flatten(files.read(self.path / "config.yaml")), flatten(settings)
-        ignored = ("run_dir", "until", "workers", "device")
-        changed = [f"{key}={old[key]}" for key in old if key not in ignored and old[key] != new.get(key)]
+        changed = [f"{key}={old.get(key)}" for key in old | new if key not in NOT_IDENTITY and old.get(key) != new.get(key)]
         raise InputError(
             f"{self.path} holds a different run (it has {', '.join(changed[:4]) or 'another ROM or layout'}). "
             "Choose another run_dir, or delete that one."

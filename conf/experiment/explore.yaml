@@ -1,0 +1,38 @@
+# @package _global_
+# The discovery cycle: collect with the options, rebuild T from all the data, plan again.
+defaults:
+  - override /behavior: value_iteration
+  - override /features: cells
+
+cycles: 100
+
+env:
+  game: montezuma_revenge
+  sticky: 0
+
+collect:
+  rows: null
+  frames: 64000
+
+purposes:
+  count: 7
+  laplacian: normalized
+  signs: positive
+  rarity: 1
+
+behavior:
+  discount: 0.997
+  lives: true
+  motion: true
+  least_chance: 0.05
+  tolerance: 1e-4
+
+explore:
+  epsilon: 0
+  option_steps: 400
+  patience: 25
+
+evaluate:
+  baselines: [ez_greedy]
+  starts: 6
+  horizon: 1000

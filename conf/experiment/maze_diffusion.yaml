@@ -1,0 +1,10 @@
+# @package _global_
+# Diffusion time against the number of options, beside doorways and random subgoals.
+defaults:
+  - override /env: maze
+
+purposes:
+  count: all
+
+evaluate:
+  studies: [diffusion_time]

@@ -1,0 +1,10 @@
+# @package _global_
+# Q-learning that explores with options, on the maze's own task.
+defaults:
+  - override /env: maze
+
+purposes:
+  count: all
+
+evaluate:
+  studies: [q_learning]

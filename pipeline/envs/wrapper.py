@@ -1,0 +1,132 @@
+"""A run's options as extra actions of a Gymnasium environment."""
+
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import RecordConstructorArgs
+
+from ...models.errors import InputError
+from ...models.options import LookaheadOptions
+from ..store.result import Result
+from .atari import Atari, game_id
+from .gym import observer, space_sizes
+from .maze import MazeEnv
+
+
+class Transition(NamedTuple):
+    obs: Any
+    action: int
+    reward: float
+    next_obs: Any
+    terminated: bool
+    truncated: bool
+
+
+class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
+    """The environment's actions, then the run's options. An option runs to its end, or for `max_steps`.
+
+    The reward is the plain sum over those steps. `info` has their number (`length`), `discounted_reward`, the
+    primitive `transitions`, and `action_mask`, which is 0 for the options that cannot start. Such an option still
+    takes one step, so that time passes. On Atari the options read the RAM, whatever the agent observes.
+    """
+
+    def __init__(self, env: gymnasium.Env, result: Result, discount: float = 0.99, max_steps: int = 10_000) -> None:
+        RecordConstructorArgs.__init__(
+            self, result=result, discount=discount, max_steps=max_steps, _disable_deepcopy=True
+        )
+        super().__init__(env)
+        if max_steps < 1 or not 0 <= discount <= 1:
+            raise InputError("max_steps must be at least 1, and discount between 0 and 1.")
+        _require_same_environment(env, result)
+        self._options, self._discount, self._max_steps = result.options, discount, max_steps
+        self._primitives = len(result.manifest["environment"]["actions"])
+        self._first_action = int(getattr(env.action_space, "start", 0))
+        self._ale: Any = getattr(env.unwrapped, "ale", None) if result.config["env"]["kind"] == "atari" else None
+        self._observe = observer(env.observation_space) if self._ale is None else None
+        if isinstance(self._options, LookaheadOptions):
+            # Actions are tried in an emulator of its own, which leaves the user's untouched.
+            settings = result.config["env"]
+            self._scratch = Atari(settings["game"], settings["frame_skip"], 0, settings["episode_frames"]).make_game()
+        self.action_space = spaces.Discrete(self._primitives + len(self._options), start=self._first_action)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self._obs, info = self.env.reset(seed=seed, options=options)
+        self._last_tried = None
+        return self._obs, info | {"action_mask": self.action_masks().view(np.int8)}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        index = int(action) - self._first_action
+        if not 0 <= index < self._primitives + len(self._options):
+            raise InputError(f"Action {action} is not in {self.action_space}.")
+        option = index - self._primitives
+        primitive = index if option < 0 else self._choose(option)[0]
+        transitions = []
+        while True:
+            obs, reward, terminated, truncated, info = self.env.step(primitive + self._first_action)
+            step = Transition(self._obs, primitive + self._first_action, float(reward), obs, terminated, truncated)
+            transitions.append(step)
+            self._obs = obs
+            if option < 0 or terminated or truncated or len(transitions) == self._max_steps:
+                break
+            primitive, value = self._choose(option)
+            if value <= 0:
+                break
+        info = info | {
+            "length": len(transitions),
+            "discounted_reward": sum(self._discount**age * step.reward for age, step in enumerate(transitions)),
+            "transitions": transitions,
+            "action_mask": self.action_masks().view(np.int8),
+        }
+        return obs, sum(step.reward for step in transitions), terminated, truncated, info
+
+    def action_masks(self) -> np.ndarray:
+        """Which actions may start now. Look-ahead options always may: asking would cost a step for each action."""
+        mask = np.ones(self._primitives + len(self._options), bool)
+        if not isinstance(self._options, LookaheadOptions):
+            mask[self._primitives :] = self._options.can_start(self._state())
+        return mask
+
+    def _state(self) -> np.ndarray:
+        return self._observe(self._obs) if self._observe else self._ale.getRAM()
+
+    def _choose(self, option: int) -> tuple[int, float]:
+        if not isinstance(self._options, LookaheadOptions):
+            return self._options.choose(self._state(), option)
+        successors, last_tried = self._scratch.successors_of(self._ale), self._last_tried
+        self._last_tried = successors[-1]
+        return self._options.choose_among(successors, self._state(), option, last_tried)
+
+
+def _require_same_environment(env: gymnasium.Env, result: Result) -> None:
+    settings, stored, inner = result.config["env"], result.manifest["environment"], env.unwrapped
+    count = int(env.action_space.n) if isinstance(env.action_space, spaces.Discrete) else env.action_space
+    pairs: dict[str, tuple[Any, Any]] = {}
+    if settings["kind"] == "atari":
+        game = getattr(inner, "_game", None)
+        pairs["game"] = game_id(game) if game else type(inner).__name__, stored["name"]
+        if game:
+            pairs["frame skip"] = _frame_skip(env), settings["frame_skip"]
+            pairs["action set"] = inner.get_action_meanings(), stored["actions"]  # pyright: ignore[reportAttributeAccessIssue]
+    elif settings["kind"] == "maze":
+        same = isinstance(inner, MazeEnv) and inner.layout.checksum == stored["checksum"]
+        pairs["layout"] = stored["name"] if same else "another one", stored["name"]
+    else:
+        if env.spec:
+            name = stored["name"].rpartition(":")[2]
+            pairs["id"] = name if name in (env.spec.id, env.spec.name) else env.spec.id, name
+        pairs["size of observations and actions"] = space_sizes(env), stored["checksum"]
+    pairs["number of actions"] = count, len(stored["actions"])
+    for name, (given, expected) in pairs.items():
+        if given != expected:
+            raise InputError(f"The environment's {name} is {given}, but the options were made for {expected}.")
+
+
+def _frame_skip(env: Any) -> Any:
+    """Skips multiply: the emulator's, AtariPreprocessing's, and those of the max-and-skip wrappers."""
+    skip = env.unwrapped._frameskip
+    while isinstance(env, gymnasium.Wrapper) and isinstance(skip, int):
+        skip *= vars(env).get("frame_skip", vars(env).get("_skip", 1))
+        env = env.env
+    return skip

@@ -1,0 +1,33 @@
+"""A page as a list of sections. Every value is escaped, so a user's text stays text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    rows: Sequence[dict[str, Any]] = ()
+    image: str = ""
+    cards: Sequence[tuple[str, list[str]]] = ()  # a caption and its images
+    code: str = ""
+
+
+def page(title: str, summary: str, sections: Sequence[Section]) -> bytes:
+    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    environment.filters["number"] = _number
+    template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
+    return template.render(title=title, summary=summary, sections=sections).encode()
+
+
+def _number(value: Any) -> str:
+    if value is None:
+        return "–"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value + 0:.3g}"
+    return str(value)
