@@ -25,6 +25,7 @@ collect:
 
 purposes:
   count: 8                  # or `all`
+  at_most: null             # with count=all, a limit that a small maze need not reach
   laplacian: combinatorial  # combinatorial | normalized
   select: smoothest         # smoothest | largest | random | as_published
   signs: both               # both | positive | fewer_terminal
@@ -43,7 +44,7 @@ evaluate:
   seeds: 3
   frames: 32000     # for each seed and method
   starts: 24        # held-out states from which each option is run
-  horizon: 100      # most steps of such a run
+  horizon: 200      # most steps of such a run
   score_frames: 9000  # length of the episode that gives an option's game score
   detailed: null    # most options that are run and scored; more are screened first
   screen_steps: 100 # length of a screening run

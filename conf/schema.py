@@ -83,6 +83,7 @@ class CollectConfig(Section):
 
 class PurposesConfig(Section):
     count: Annotated[Count | None, BeforeValidator(lambda value: None if value == "all" else value)]
+    at_most: Count | None
     laplacian: Literal["combinatorial", "normalized"]
     select: Literal["smoothest", "largest", "random", "as_published"]
     signs: Literal["both", "positive", "fewer_terminal"]

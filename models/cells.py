@@ -38,6 +38,18 @@ class Cells(Tabular):
         index = order[np.searchsorted(ordered, keys) % len(order)]
         return np.where(self.keys[index] == keys, index, UNKNOWN)
 
+    def familiarity(self, states: np.ndarray, index: np.ndarray) -> np.ndarray:
+        """For each cell, the visits to its place under the rarest of its context bytes. `index` is of `states`.
+
+        A new combination of well-known values thus counts as known, where its own visits would call it new.
+        """
+        visits, examples = np.bincount(index, minlength=self.size), example_of_each(states, index)
+        counts = []
+        for byte in self.context[:, None]:
+            group = Cells.seen_in(examples, self.coordinates, self.width, byte).index(examples)
+            counts.append(np.bincount(group, visits)[group])
+        return np.min(counts, axis=0) if counts else visits
+
     def _key(self, obs: np.ndarray) -> np.ndarray:
         columns, widths, multipliers = self._hashing
         return np.einsum("ij,j->i", obs.take(columns, axis=1) // widths, multipliers)
@@ -52,3 +64,10 @@ class Cells(Tabular):
     def _sorted(self) -> tuple[np.ndarray, np.ndarray]:
         order = np.argsort(self.keys)
         return order, self.keys[order]
+
+
+def example_of_each(states: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """One of the states for each value of `index`."""
+    position = np.empty(index.max() + 1, np.int64)
+    position[index] = np.arange(len(index))
+    return states[position]

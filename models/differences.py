@@ -36,13 +36,16 @@ def difference_rows(states: np.ndarray, sources: np.ndarray, features: Features)
 def distinct_edges(source: np.ndarray, target: np.ndarray, states: int) -> sparse.csr_array:
     """T for one-hot φ: a row for each distinct move, with −1 at its source and +1 at its target."""
     edges = np.unique((source * states + target)[source != target])
-    values, columns = np.tile(np.array([-1, 1], np.int8), len(edges)), np.column_stack(np.divmod(edges, states))
+    values, columns = (
+        np.tile(np.array([-1, 1], np.int8), len(edges)),
+        np.column_stack(np.divmod(edges, states)),
+    )
     return sparse.csr_array((values, columns.ravel(), np.arange(0, len(values) + 1, 2)), shape=(len(edges), states))
 
 
 def gram(rows: sparse.csr_array) -> np.ndarray:
     """TᵀT, without ever holding T as dense floats."""
-    length, width = np.shape(rows)
+    length, width = rows.shape
     changing = np.flatnonzero(np.bincount(rows.indices, minlength=width))
     compact = rows[:, changing].astype(_exact_float(rows.dtype))
     product = np.zeros((width, width))

@@ -88,7 +88,9 @@ class _SparseSystem:
 
     def solve(self, steps: np.ndarray) -> np.ndarray:
         sources, ends = np.concatenate(self._sources), np.concatenate(self._ends)
-        onward = sparse.csc_array((np.ones(len(sources)), (sources, ends)), shape=(len(self._choices),) * 2)
+        onward = sparse.csc_array(
+            (np.ones(len(sources)), (sources, ends)), shape=(len(self._choices), len(self._choices))
+        )
         try:
             return splu(sparse.csc_array(sparse.diags_array(self._choices) - onward)).solve(steps[0])[None]
         except RuntimeError:

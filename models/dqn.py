@@ -11,6 +11,9 @@ from torch.nn import functional
 
 from .qnetwork import NORM_EPSILON, hidden_units
 
+# Errors are squared up to this size. Huber's usual 1 would learn the median of a noisy return, not its mean.
+OUTLIER = 10.0
+
 
 class Batch(NamedTuple):
     inputs: np.ndarray  # [2, batch, inputs]: before and after each step
@@ -83,7 +86,7 @@ class DQN:
             next_q = self._value_of(best, *self._q_values(after, self._cast(self._target_layers)))
             target = eigenbehavior_target(reward.T, self._discount * continues, next_q, self._floor)
         q = self._value_of(action.long().expand_as(best), *self._q_values(before, online))
-        losses = functional.huber_loss(q, target, reduction="none").mean(dim=1)
+        losses = functional.huber_loss(q, target, reduction="none", delta=OUTLIER).mean(dim=1)
 
         for stored, gradient in zip(self._gradient_layers, torch.autograd.grad(losses.sum(), online), strict=True):
             stored.copy_(gradient)

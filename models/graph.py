@@ -9,7 +9,7 @@ DENSE_STATES = 400
 
 
 def rank_of(laplacian: sparse.csr_array) -> int:
-    return np.shape(laplacian)[0] - connected_components(laplacian, directed=False, return_labels=False)
+    return laplacian.shape[0] - connected_components(laplacian, directed=False)[0]
 
 
 def laplacian_eigenpairs(
@@ -35,7 +35,7 @@ def laplacian_eigenpairs(
         block = laplacian[members][:, members]
         if degrees is not None:
             scaling = sparse.diags_array(degrees[members] ** -0.5)
-            block = scaling @ block @ scaling
+            block = sparse.csr_array(scaling @ block @ scaling)
         values, columns = _extreme_eigenpairs(block, min(count + 1, len(members)), largest, factorize)
         has_null = not largest or len(values) == len(members)
         if has_null:
@@ -53,7 +53,7 @@ def laplacian_eigenpairs(
 def _extreme_eigenpairs(
     matrix: sparse.csr_array, count: int, largest: bool, factorize: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    size = np.shape(matrix)[0]
+    size = matrix.shape[0]
     if size <= max(DENSE_STATES, 4 * count):
         values, columns = linalg.eigh(matrix.toarray(), driver="evd")
         wanted = slice(size - count, size) if largest else slice(count)
@@ -65,12 +65,12 @@ def _extreme_eigenpairs(
         shift = top * (1 + 1e-8) if largest else -top * 1e-8
         shifted = sparse.csc_array(matrix - shift * sparse.eye_array(size))
         factors = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        inverse = LinearOperator((size, size), factors.solve, dtype=float)  # pyright: ignore[reportCallIssue]
+        inverse = LinearOperator((size, size), factors.solve, dtype=float)
         values, columns = eigsh(matrix, count, sigma=shift, OPinv=inverse, v0=start)
     else:
         # ARPACK's tolerance is relative, so an eigenvalue of 0 would never pass it.
         shifted, end = matrix + sparse.eye_array(size), "LA" if largest else "SA"
-        values, columns = eigsh(shifted, count, which=end, v0=start, ncv=max(4 * count, 40), tol=1e-9)  # pyright: ignore[reportArgumentType]
+        values, columns = eigsh(shifted, count, which=end, v0=start, ncv=max(4 * count, 40), tol=1e-9)
         values = values - 1
     order = np.argsort(values)
     return values[order], columns[:, order]

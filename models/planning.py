@@ -55,8 +55,7 @@ def count_model(
 
 def survival(model: TabularModel) -> np.ndarray:
     """The best chance, from each state, of keeping the life for `SURVIVAL_STEPS`; 1 where nothing was tried."""
-    untried = ~model.tried.any(axis=1)
-    chance = np.ones(len(untried))
+    untried, chance = ~model.tried.any(axis=1), np.ones(len(model.tried))
     for _ in range(SURVIVAL_STEPS):
         chance = np.maximum((model.continuing @ chance).reshape(model.tried.shape).max(axis=1), untried)
     return chance

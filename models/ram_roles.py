@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .transitions import NO_ACTION, Transitions
+from .transitions import NO_ACTION, NO_OPTION, Transitions
 
 SMALL_STEP = 12  # a coordinate moves by at most this much in a step, except between rooms
 COORDINATE_VALUES = 16  # fewer values suggest a direction or an animation frame
@@ -11,6 +11,7 @@ RARE = 0.02  # the most changes for each step that a context byte may make
 PLACE_BOUND = 3  # how many times likelier than elsewhere its change must be in the places where it happens
 LASTING = 50  # steps for which its unusual values typically hold
 DYING = (4, 32)  # steps before and after a lost life that belong to it
+ROUTINE = 5  # changes in the first, random play from which a byte is no sign of progress
 ONE_OFF = 0.1  # the largest share of steps that may be spent in contexts of a single episode
 
 MOTION_BYTES = 4
@@ -61,8 +62,9 @@ def context_bytes(transitions: Transitions, coordinates: np.ndarray, place: np.n
     deaths = np.cumsum(steps["life_lost"] | steps["terminated"])
     padded = np.pad(deaths, (after, before), "edge")
     dying = padded[after + before :] > padded[: len(deaths)]
-    jumps = (np.abs(np.diff(position, axis=0)) > 2 * SMALL_STEP).any(axis=1)
+    jumps = np.abs(np.diff(position, axis=0)).max(axis=1) > 2 * SMALL_STEP
     visits = np.bincount(place)
+    before_options = order < np.append(transitions.steps["option"] != NO_OPTION, True).argmax()
 
     ranked = []
     for byte in np.setdiff1d(_rarely_changing(transitions), coordinates):
@@ -71,7 +73,10 @@ def context_bytes(transitions: Transitions, coordinates: np.ndarray, place: np.n
         changes, lengths = runs[~starts_episode[runs]] - 1, np.diff(runs, append=len(column))
         unusual = column[runs] != np.bincount(column[runs], lengths).argmax()
         chance_there = np.median(np.bincount(place[changes])[place[changes]] / visits[place[changes]])
-        is_room = (jumps & ~dying[:-1])[changes].mean() >= 0.4
+        is_room = jumps[changes].mean() >= 0.5
+        by_chance = changes[before_options[changes]]
+        if len(by_chance) >= ROUTINE and (not is_room or dying[by_chance].mean() >= 0.6):
+            continue
         entries = episode[runs[unusual]] * 256 + column[runs[unusual]]
         if (
             chance_there >= PLACE_BOUND * len(changes) / len(column)

@@ -43,5 +43,8 @@ def sample_batches(
         reward[died] = np.minimum(reward[died], 0)
         both_ends = inputs(transitions.states[np.append(sources, sources + 1)])
         yield Batch(
-            both_ends.reshape(2, len(sources), -1), steps["action"].copy(), reward, ~(steps["terminated"] | died)
+            both_ends.reshape(2, len(sources), -1),
+            steps["action"].copy(),
+            reward,
+            ~(steps["terminated"] | died),
         )

@@ -29,9 +29,10 @@ def feature_purposes(
     select: Selection,
     rng: np.random.Generator,
     covariance: np.ndarray | None = None,
+    at_most: int | None = None,
     beyond_rank: bool = False,
 ) -> Eigenpurposes:
-    """Purposes on dense features; `count=None` takes all that are not null.
+    """Purposes on dense features; `count=None` takes all that are not null, up to `at_most`.
 
     The eigenvalues are σ²/2. With Cov(φ) they are those of the normalized problem TᵀT v / 2n = λ Cov(φ) v.
     """
@@ -40,7 +41,7 @@ def feature_purposes(
         spectrum, basis = _nonnull_eigenpairs(laplacian)
         orthonormal = basis
     else:
-        laplacian /= np.shape(rows)[0]
+        laplacian /= rows.shape[0]
         variances, axes = _nonnull_eigenpairs(covariance)
         whitening = axes / np.sqrt(variances)[:, None]
         spectrum, whitened = _nonnull_eigenpairs(whitening @ laplacian @ whitening.T)
@@ -48,9 +49,10 @@ def feature_purposes(
     rank = len(spectrum)
 
     if select == "as_published":
-        vectors = _published_vectors(rows, count, rank)
+        vectors = _published_vectors(rows)
+        vectors = vectors[: _checked_count(count, at_most, len(vectors), rank)]
     else:
-        count = count if beyond_rank and count else _checked_count(count, rank, rank)
+        count = count if beyond_rank and count else _checked_count(count, at_most, rank, rank)
         if select == "random":
             # Drawn on the features and projected, so that the solver's choice of basis does not matter.
             vectors = rng.standard_normal((count, len(laplacian))) @ orthonormal.T @ basis
@@ -63,7 +65,12 @@ def feature_purposes(
 
 
 def graph_purposes(
-    rows: sparse.csr_array, count: int | None, select: Selection, rng: np.random.Generator, normalized: bool
+    rows: sparse.csr_array,
+    count: int | None,
+    select: Selection,
+    rng: np.random.Generator,
+    normalized: bool,
+    at_most: int | None = None,
 ) -> Eigenpurposes:
     """Purposes on one-hot features, where TᵀT / 2 is the graph Laplacian.
 
@@ -75,15 +82,19 @@ def graph_purposes(
     laplacian = sparse.csr_array(rows.T @ rows / 2)
     degrees = laplacian.diagonal()
     rank = rank_of(laplacian)
-    count = _checked_count(count, int(np.count_nonzero(degrees)) if normalized else rank, rank)
+    count = _checked_count(count, at_most, int(np.count_nonzero(degrees)) if normalized else rank, rank)
 
     if select == "random":
         vectors = with_fixed_sign(rng.standard_normal((count, len(degrees))) * (degrees > 0))
         values = vectors / np.sqrt(np.where(degrees > 0, degrees, 1)) if normalized else vectors
-        eigenvalues = ((values @ laplacian) * values).sum(axis=1)
+        eigenvalues = np.vecdot((laplacian @ values.T).T, values)
         return Eigenpurposes(vectors, eigenvalues, np.empty(0), rank)
     eigenvalues, vectors = laplacian_eigenpairs(
-        laplacian, count, degrees=degrees if normalized else None, largest=select == "largest", keep_null=normalized
+        laplacian,
+        count,
+        degrees=degrees if normalized else None,
+        largest=select == "largest",
+        keep_null=normalized,
     )
     return Eigenpurposes(with_fixed_sign(vectors), eigenvalues, np.sort(eigenvalues), rank)
 
@@ -99,13 +110,13 @@ def with_fixed_sign(vectors: np.ndarray) -> np.ndarray:
     return vectors * (signs / np.linalg.norm(vectors, axis=1))[:, None]
 
 
-def _checked_count(count: int | None, available: int, rank: int) -> int:
+def _checked_count(count: int | None, at_most: int | None, available: int, rank: int) -> int:
     if count is not None and count > available:
         raise InputError(
             f"purposes.count={count} is more than the {available} purposes that exist: T has rank {rank}. "
             "Ask for fewer, or collect more rows."
         )
-    return available if count is None else count
+    return count or min(available, at_most or available)
 
 
 def _nonnull_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,15 +129,14 @@ def _nonnull_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[nonnull], vectors
 
 
-def _published_vectors(rows: sparse.csr_array, count: int | None, rank: int) -> np.ndarray:
+def _published_vectors(rows: sparse.csr_array) -> np.ndarray:
     """The columns of NumPy's Vh, last first, which the authors' code takes for the singular vectors.
 
     Column i holds feature i's weight in every singular vector, so it mixes in an arbitrary basis of the null
     space. Columns of features that never change are left out.
     """
-    length, width = np.shape(rows)
+    length, width = rows.shape
     triangle = np.zeros((width, width))
     for start in range(0, length, 4 * width):
         triangle = np.linalg.qr(np.vstack([triangle, rows[start : start + 4 * width].toarray()]), mode="r")
-    columns = np.linalg.svd(triangle).Vh.T[np.unique(rows.indices)][::-1]
-    return columns[: _checked_count(count, len(columns), rank)]
+    return np.linalg.svd(triangle).Vh.T[np.unique(rows.indices)][::-1]

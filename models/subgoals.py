@@ -11,7 +11,7 @@ def adjacency(moves: np.ndarray) -> sparse.csr_array:
     """A bump into a wall adds no edge."""
     state, action = np.nonzero(moves != np.arange(len(moves))[:, None])
     edges = state.astype(np.int32), moves[state, action].astype(np.int32)
-    return sparse.csr_array((np.ones(len(state)), edges), shape=(len(moves),) * 2)
+    return sparse.csr_array((np.ones(len(state)), edges), shape=(len(moves), len(moves)))
 
 
 def distances(moves: np.ndarray, goals: np.ndarray) -> np.ndarray:

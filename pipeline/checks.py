@@ -1,5 +1,7 @@
 """Settings that cannot work together, found before any long work."""
 
+from itertools import pairwise
+
 import psutil
 
 from ..conf.schema import AtariConfig, Config, CustomFeatures, DQNConfig, ValueIterationConfig
@@ -43,8 +45,9 @@ def check(config: Config, world: World) -> None:
 
 def memory_needed(config: Config, world: World) -> int:
     """A rough figure in bytes, from the sizes that grow with the settings."""
-    behavior, count = config.behavior, config.purposes.count or RAM_BITS
     states = world.features.size if isinstance(world.features, OneHot) else 0
+    most = states or RAM_BITS
+    behavior, count = config.behavior, min(config.purposes.count or config.purposes.at_most or most, most)
     budget = config.collect.frames // world.frame_skip
     # Collection ends early once it has its rows, which takes a few steps for each.
     steps = 4 * states if config.collect.policy == "exhaustive" else min(budget, 4 * (config.collect.rows or budget))
@@ -54,14 +57,19 @@ def memory_needed(config: Config, world: World) -> int:
     if isinstance(behavior, DQNConfig):
         steps += behavior.frames // world.frame_skip * (config.cycles == 1)
         widths = [states or RAM_BITS, *behavior.hidden]
-        trunk = sum(a * b for a, b in zip(widths, widths[1:], strict=False)) + 4 * behavior.batch_size * sum(widths)
+        trunk = sum(a * b for a, b in pairwise(widths)) + 4 * behavior.batch_size * sum(widths)
         heads = 2 * count * len(world.action_names) * (widths[-1] + behavior.batch_size)
         network = 32 * (trunk * (1 if behavior.shared_trunk else 2 * count) + heads) + 8 * count * steps
     return 300 * steps + 200 * count * states + network
 
 
 def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
-    env, features, behavior, purposes = config.env, config.features.kind, config.behavior.kind, config.purposes
+    env, features, behavior, purposes = (
+        config.env,
+        config.features.kind,
+        config.behavior.kind,
+        config.purposes,
+    )
     atari, maze, skip = isinstance(env, AtariConfig), env.kind == "maze", world.frame_skip
     bits = atari and features == "native"
     states = world.features.size if isinstance(world.features, OneHot) else 0
@@ -87,8 +95,14 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
         ),
         (bool(purposes.ignore_bytes) and not atari, "purposes.ignore_bytes needs env=atari."),
         (behavior == "lookahead" and not bits, "behavior=lookahead needs env=atari and its RAM bits."),
-        (behavior == "lookahead" and config.cycles > 1, "behavior=lookahead restores the emulator; use cycles=1."),
-        (purposes.select == "as_published" and not bits, "purposes.select=as_published needs Atari's RAM bits."),
+        (
+            behavior == "lookahead" and config.cycles > 1,
+            "behavior=lookahead restores the emulator; use cycles=1.",
+        ),
+        (
+            purposes.select == "as_published" and not bits,
+            "purposes.select=as_published needs Atari's RAM bits.",
+        ),
         (
             behavior == "value_iteration" and not tabular,
             "behavior=value_iteration needs one-hot features: discrete observations, or features=cells on Atari.",

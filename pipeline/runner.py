@@ -26,7 +26,11 @@ def execute(plan: Plan) -> Result:
     folder = RunFolder(plan.path, plan.input_hashes, plan.shared)
     environment = {"name": world.name, "checksum": world.checksum, "actions": world.action_names}
     # How BLAS rounds depends on its thread count, and results must not depend on the machine's cores.
-    with folder.opened(plan.settings, environment), threadpool_limits(1), Workers(world, plan.workers) as workers:
+    with (
+        folder.opened(plan.settings, environment),
+        threadpool_limits(1),
+        Workers(world, plan.workers) as workers,
+    ):
         _run_stages(plan, folder, workers)
     return Result(plan.path)
 

@@ -1,10 +1,10 @@
 kind: dqn
 discount: 0.9
 lives: false        # true: a lost life ends an option, and is never rewarded
-step_cost: 0.05     # in root-mean-square rewards; makes terminating better than idling
+step_cost: 0.1      # in root-mean-square rewards; makes terminating better than idling
 hidden: [256, 256]
 shared_trunk: true  # false: a whole network for each option
-updates: 4000       # in each cycle
+updates: 6000       # in each cycle
 batch_size: 128
 learning_rate: 0.001
 target_rate: 0.05

@@ -5,6 +5,7 @@ defaults:
 
 purposes:
   count: all
+  at_most: 64
 
 evaluate:
   studies: [q_learning]

@@ -4,7 +4,8 @@ defaults:
   - override /env: maze
 
 purposes:
-  count: 32
+  count: all
+  at_most: 32
 
 evaluate:
   studies: [q_learning_tasks]

@@ -1,4 +1,4 @@
 # One-hot cells that are found in Atari RAM without annotations.
 kind: cells
-width: 4        # of a cell, in units of the coordinate bytes
+width: 8        # of a cell, in units of the coordinate bytes
 context: true   # tell rooms, inventories and the like apart

@@ -99,6 +99,4 @@ class DQNBehavior(Behavior):
 
     def _option_rewards(self, sources: np.ndarray) -> np.ndarray:
         rewards = self._rewards(sources)[:, self._purpose] * self._sign.astype(np.float32)
-        import os
-        c = float(os.environ.get("CLIP", 1e9))
-        return rewards.clip(-c, c) - np.float32(self._config.step_cost)
+        return rewards - np.float32(self._config.step_cost)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...conf.schema import PurposesConfig, ValueIterationConfig
-from ...models.cells import Cells
+from ...models.cells import Cells, example_of_each
 from ...models.features import Tabular
 from ...models.options import TabularOptions
 from ...models.planning import count_model, survival, value_iteration
@@ -35,12 +35,17 @@ class ValueIteration(Behavior):
         purpose, sign = signed_purposes(len(vectors), self._purposes.signs != "positive")
         potentials = vectors[purpose].T * sign
         if table is not features:
-            example = np.empty(table.size, np.int64)
-            example[state] = np.arange(len(state))
-            potentials = potentials[features.index(transitions.states[example])]
+            potentials = potentials[features.index(example_of_each(transitions.states, state))]
         if config.lives:
             # States in a deadly fall are rare for a reason, and no goal.
             potentials = np.where(potentials > 0, potentials * survival(model)[:, None] ** 2, potentials)
+        import os
+
+        if sd := float(os.environ.get("SOFT", 0)):
+            keep = 1 - model.failing
+            boost = np.where(keep > 1e-9, keep.clip(1e-9) ** (sd - 1), 1)
+            model.continuing.data *= np.repeat(boost, np.diff(model.continuing.indptr))
+            model.failing[:] = 1 - keep * boost
         solution = value_iteration(model, potentials, config.discount, config.tolerance)
         self._options = TabularOptions(purpose, sign, table, *solution)
         if self._purposes.signs == "fewer_terminal":

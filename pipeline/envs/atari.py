@@ -26,7 +26,7 @@ def game_id(spelling: str) -> str:
         hint = f"Did you mean {' or '.join(near)}?" if near else "ale_py.roms.get_all_rom_ids() lists the games."
         raise InputError(f"Unknown game {spelling!r}. {hint}")
     # Loading such a ROM would end the process.
-    if not ALEInterface.isSupportedROM(roms.get_rom_path(known[letters])):  # pyright: ignore[reportArgumentType]
+    if not ALEInterface.isSupportedROM(str(roms.get_rom_path(known[letters]))):
         raise InputError(f"{known[letters]} is a game for several players, which ALE cannot run with one.")
     return known[letters]
 

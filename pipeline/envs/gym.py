@@ -1,6 +1,7 @@
 """Any Gymnasium environment with discrete actions."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -138,7 +139,7 @@ class GymWorld:
 
     @cached_property
     def _description(self) -> tuple[str, int, int | None]:
-        with self.make_env() as env:
+        with closing(self.make_env()) as env:
             return space_sizes(env), spaces.flatdim(env.action_space), state_count(env.observation_space)
 
     def make_env(self, **kwargs: Any) -> gymnasium.Env:

@@ -93,7 +93,7 @@ def parse_layout(text: str) -> Layout:
         row, column = cells[state]
         return f"cell ({row}, {column}) on line {lines[row][0]}"
 
-    parts = np.asarray(ndimage.label(floor)[0])[floor]  # pyright: ignore[reportIndexIssue]
+    parts = np.asarray(ndimage.label(floor)[0])[floor]
     main = np.bincount(parts).argmax()
     if (parts != main).any():
         cut_off, connected = int((parts != main).argmax()), int((parts == main).argmax())

@@ -75,10 +75,10 @@ def diffusion_time(lab: Lab) -> dict[str, Any]:
 
     def curve(policies: np.ndarray, counts: list[int]) -> dict[str, list]:
         times = hitting_times(moves, policies, counts, goals)
-        finite = np.isfinite(times).all(axis=1)
-        errors = np.where(finite[:, None], times, 0).std(axis=1, ddof=1) / np.sqrt(len(goals)) * (not exact)
-        steps = np.where(finite, times.mean(axis=1), None)  # pyright: ignore[reportCallIssue, reportArgumentType]
-        return {"options": counts, "steps": steps.tolist(), "standard_error": errors.tolist()}
+        known = np.isfinite(times.sum(axis=1))
+        errors = np.where(known[:, None], times, 0).std(axis=1, ddof=1) / np.sqrt(len(goals)) * (not exact)
+        steps = [mean if np.isfinite(mean) else None for mean in times.mean(axis=1).tolist()]
+        return {"options": counts, "steps": steps, "standard_error": errors.tolist()}
 
     counts = [*range(0, options, 2), options] if states <= DENSE_STATES else lab.doubling_counts
     ours = curve(lab.policies, counts if exact else [0, options])

@@ -44,9 +44,8 @@ class OptionTester:
             return list(range(len(options))), []
         policies = [FollowOption(options, option, NO_OP) for option in range(len(options))]
         runs = run_policies(self.workers, policies, self.starts[:1], self.config.evaluate.screen_steps, label)
-        ranking = [
-            {"option": option, "cells": len(np.unique(run.notes["cell"])), "score": score(run)}
-            | self._landmarks([run])
+        ranking: list[dict[str, Any]] = [
+            {"option": option, "cells": len(np.unique(run.notes["cell"])), "score": score(run)} | self._landmarks([run])
             for option, [run] in enumerate(runs)
         ]
         ranking.sort(key=lambda row: -row["cells"])

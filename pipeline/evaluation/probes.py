@@ -1,6 +1,6 @@
 """Single runs of policies from given states."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 

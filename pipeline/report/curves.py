@@ -49,7 +49,13 @@ def learning(history: dict[str, list[np.ndarray]]) -> Figure:
             axis.plot(known, curve[known], color=colormaps["tab20"](option), linewidth=1, label=str(option))
         axis.set(xlabel="round of training", ylabel=titles[name])
     axes[0].set_yscale("log")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right", title="option", ncols=2, frameon=False)
+    figure.legend(
+        *axes[0].get_legend_handles_labels(),
+        loc="outside right upper",
+        title="option",
+        ncols=2,
+        frameon=False,
+    )
     return figure
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
@@ -21,7 +21,7 @@ class Section:
 def page(title: str, summary: str, sections: Sequence[Section]) -> bytes:
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     environment.filters["number"] = _number
-    template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
+    template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
     return template.render(title=title, summary=summary, sections=sections).encode()
 
 

@@ -15,6 +15,14 @@ from .style import band, panels
 
 SHOWN_PURPOSES = 6
 ARROW_STATES = 1000
+ARROW_STYLE: dict[str, Any] = {
+    "angles": "xy",
+    "scale_units": "xy",
+    "scale": 1,
+    "pivot": "middle",
+    "units": "xy",
+}
+ARROW_STYLE |= {"width": 0.08, "headwidth": 6, "headlength": 5, "headaxislength": 4.5}
 WALL = "#404040"
 
 
@@ -39,14 +47,17 @@ def option_panels(floor: np.ndarray, vectors: np.ndarray, options: TabularOption
         peak = np.abs(vectors[purpose]).max()
         draw(row[0], vectors[purpose], f"eigenvector {purpose + 1}", colormaps["RdBu_r"], vmin=-peak, vmax=peak)
         for slot, option in enumerate(np.flatnonzero(options.purpose == purpose)):
-            values, name = options.values[:, option], f"option {option} ({'+' if options.sign[option] > 0 else '−'})"
+            values, name = (
+                options.values[:, option],
+                f"option {option} ({'+' if options.sign[option] > 0 else '−'})",
+            )
             draw(row[1 + 2 * slot], values, f"{name}: value", colormaps["viridis"])
             policy = row[2 + 2 * slot]
             draw(policy, values == 0, f"{name}: policy", ListedColormap(["white", "#e02020"]), vmin=0, vmax=1)
             if len(values) <= ARROW_STATES and (moving := values > 0).any():
-                down, right = 0.6 * np.array(list(MOVES.values()))[options.actions[moving, option]].T
+                down, right = 0.8 * np.array(list(MOVES.values()))[options.actions[moving, option]].T
                 arrows = cols[moving], rows[moving], right, down
-                policy.quiver(*arrows, angles="xy", scale_units="xy", scale=1, pivot="middle", units="xy", width=0.09)
+                policy.quiver(*arrows, **ARROW_STYLE)
     return figure
 
 
@@ -76,7 +87,7 @@ def q_learning(study: dict[str, Any]) -> Figure:
         axis.plot(episodes, mean, label=name, linewidth=1)
         axis.fill_between(episodes, mean - half_width, mean + half_width, alpha=0.2, linewidth=0)
     axis.set(xlabel="episode", ylabel="greedy policy reaches the goal")
-    figure.legend(frameon=False, loc="outside right")
+    figure.legend(frameon=False, loc="outside right upper")
     return figure
 
 
@@ -91,7 +102,12 @@ def proto_values(study: dict[str, Any]) -> Figure:
     figure, [fit, policy] = panels(2, height=4)
     for name, errors in study["relative_error"].items():
         fit.plot(study["functions"], errors, label=name.replace("_", " "), linewidth=1.2)
-    fit.set(xlabel="basis functions k", ylabel="relative error of the value function", yscale="log", ylim=(1e-4, 2))
+    fit.set(
+        xlabel="basis functions k",
+        ylabel="relative error of the value function",
+        yscale="log",
+        ylim=(1e-4, 2),
+    )
     fit.legend(frameon=False, fontsize=8)
     policy.plot(*study["policy_iteration"].values(), ".-")
     policy.set(xlabel="basis functions k", ylabel="states where LSPI's action is optimal")
@@ -105,7 +121,11 @@ STUDY_FIGURES: dict[str, tuple[str, str, Callable[[dict[str, Any]], Figure]]] = 
         "Random subgoals: the median and range of several orders. A gap is a time too long to compute.",
         diffusion_time,
     ),
-    "q_learning": ("Q-learning", "On the maze's own task, with 95% confidence bands over trials.", q_learning),
+    "q_learning": (
+        "Q-learning",
+        "On the maze's own task, with 95% confidence bands over trials.",
+        q_learning,
+    ),
     "q_learning_tasks": (
         "Q-learning on several tasks",
         "Random starts and goals, with 95% confidence bands over tasks.",

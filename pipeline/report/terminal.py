@@ -42,6 +42,10 @@ def summary(result: Result) -> str:
     lines = []
     if is_finished(result.manifest, "evaluate"):
         metrics = result.metrics
-        lines += [tabulate(coverage_table(metrics), "keys", disable_numparse=True), "", options_sentence(metrics)]
+        lines += [
+            tabulate(coverage_table(metrics), "keys", disable_numparse=True),
+            "",
+            options_sentence(metrics),
+        ]
     finished = is_finished(result.manifest, "report")
     return "\n".join([*lines, f"Report: {result.path / 'report.html'}" if finished else f"Run: {result.path}"])

@@ -6,7 +6,14 @@ import hydra.utils
 import numpy as np
 from hydra.errors import InstantiationException
 
-from ...conf.schema import CellFeatures, Config, CustomFeatures, FeaturesConfig, ProtoValueFeatures, PurposesConfig
+from ...conf.schema import (
+    CellFeatures,
+    Config,
+    CustomFeatures,
+    FeaturesConfig,
+    ProtoValueFeatures,
+    PurposesConfig,
+)
 from ...models.cells import Cells
 from ...models.differences import covariance, difference_rows, distinct_edges, distinct_sources
 from ...models.errors import InputError
@@ -42,7 +49,8 @@ def discover(
     rows = difference_rows(states, sources, features)
     normalized = config.laplacian == "normalized"
     spread = covariance(states[np.append(sources, sources + 1)], features) if normalized else None
-    return Discovery(features, rows, feature_purposes(rows, config.count, config.select, rng, spread, beyond_rank))
+    purposes = feature_purposes(rows, config.count, config.select, rng, spread, config.at_most, beyond_rank)
+    return Discovery(features, rows, purposes)
 
 
 def _discover_on_graph(
@@ -54,9 +62,12 @@ def _discover_on_graph(
     _require_change(rows.nnz)
     normalized = config.laplacian == "normalized"
     if config.rarity is None or config.count is None:
-        return Discovery(features, rows, graph_purposes(rows, config.count, config.select, rng, normalized))
+        purposes = graph_purposes(rows, config.count, config.select, rng, normalized, config.at_most)
+        return Discovery(features, rows, purposes)
     eigenpurposes = graph_purposes(rows, eigenvectors_needed(config.count), config.select, rng, normalized)
     degrees, visits = (np.bincount(index, minlength=features.size) for index in (rows.indices, state))
+    if isinstance(features, Cells):
+        visits = features.familiarity(transitions.states, state)
     return Discovery(features, rows, frontier_purposes(eigenpurposes, degrees, visits, config.count, config.rarity))
 
 

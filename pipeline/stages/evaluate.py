@@ -49,7 +49,7 @@ def evaluate(
     trained = {EIGENOPTIONS: (options, training)}
     if RANDOM_DIRECTIONS in config.evaluate.baselines:
         trained[RANDOM_DIRECTIONS] = _train_control(workers, collected, training, config, checkpoint)
-    metrics: dict[str, Any] = {"rows": np.shape(discovery.rows)[0], "rank": discovery.purposes.rank}
+    metrics: dict[str, Any] = {"rows": discovery.rows.shape[0], "rank": discovery.purposes.rank}
     metrics |= _coverage(workers, collected, trained, config, seed)
 
     tester = OptionTester.prepare(workers, config, seed)
@@ -91,7 +91,11 @@ def _train_control(
 
 
 def _coverage(
-    workers: Workers, collected: Trace, trained: Mapping[str, tuple[Eigenoptions, Training]], config: Config, seed: int
+    workers: Workers,
+    collected: Trace,
+    trained: Mapping[str, tuple[Eigenoptions, Training]],
+    config: Config,
+    seed: int,
 ) -> dict[str, Any]:
     """Two views: the saved policies from reset, and the whole run with every frame that it cost."""
     world, settings = workers.world, config.evaluate

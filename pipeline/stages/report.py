@@ -125,7 +125,11 @@ class Report:
         cells |= {"return": row["intrinsic_return"], "random": row["random_return"]}
         cells |= {"constant": row["constant_return"], "beats both": "yes" if row["beats_baselines"] else "no"}
         cells |= {"length": row["length"]}
-        for title, key in {"can start": "starts", "ends itself": "terminates", "reaches best": "reaches_best"}.items():
+        for title, key in {
+            "can start": "starts",
+            "ends itself": "terminates",
+            "reaches best": "reaches_best",
+        }.items():
             cells[title] = None if row[key] is None else f"{row[key]:.0%}"
         landmarks = {"landmarks": ", ".join(row["landmarks"])} if "landmarks" in row else {}
         return cells | {"score": row["score"]} | landmarks
@@ -158,9 +162,13 @@ class Report:
 
     def _purposes(self) -> Iterator[Section]:
         discovery, history = self.training.discovery, self.training.history
-        yield self._figure("Spectrum", "The eigenvalues, and the purposes among them.", curves.spectrum(discovery.purposes))
+        yield self._figure(
+            "Spectrum", "The eigenvalues, and the purposes among them.", curves.spectrum(discovery.purposes)
+        )
         if isinstance(discovery.features, RamBits):
             figure = curves.byte_weights(discovery.purposes.vectors, sorted({row["purpose"] for row in self._shown}))
             yield self._figure("RAM bytes", "What each purpose weighs. RAM holds the score's digits too.", figure)
         if "loss" in history:
-            yield self._figure("Learning", "The same curves are in the run's tensorboard folder.", curves.learning(history))
+            yield self._figure(
+                "Learning", "The same curves are in the run's tensorboard folder.", curves.learning(history)
+            )

@@ -41,7 +41,12 @@ def train(
     store = GrowingTrace(collected, len(collected) + int(schedule.sum() * 1.1))
     done, seats, history = 0, None, {}
     if checkpoint and (state := checkpoint.load()):
-        done, seats, history, discovery = state.rounds, state.seats, state.training.history, state.training.discovery
+        done, seats, history, discovery = (
+            state.rounds,
+            state.seats,
+            state.training.history,
+            state.training.discovery,
+        )
         store.extend(state.training.experience)
         behavior.load_state(state.learner, with_user_features(discovery, config))
 
@@ -102,7 +107,11 @@ def _acting_steps(config: Config, world: World, collected_steps: int, rounds: in
     """The steps that options play in each round of each cycle."""
     if config.cycles > 1:
         # The last cycle only learns, so that the saved options rest on all the data.
-        steps, acting, idle = config.explore.frames // world.frame_skip - collected_steps, config.cycles - 1, 1
+        steps, acting, idle = (
+            config.explore.frames // world.frame_skip - collected_steps,
+            config.cycles - 1,
+            1,
+        )
     else:
         frames = config.behavior.frames if isinstance(config.behavior, DQNConfig) else 0
         steps, acting, idle = frames // world.frame_skip, 1, 0

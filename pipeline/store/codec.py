@@ -57,7 +57,7 @@ def to_arrays(artifact: Any) -> dict[str, np.ndarray]:
             return {"array": path}
         if isinstance(value, sparse.csr_array):
             parts = {"data": value.data, "indices": value.indices, "indptr": value.indptr}
-            return {"sparse": each(parts), "shape": [int(size) for size in np.shape(value)]}
+            return {"sparse": each(parts), "shape": [int(size) for size in value.shape]}
         if isinstance(value, UserFeatures):
             return {"kind": "user_features", "fields": {}}
         if dataclasses.is_dataclass(value):

@@ -108,7 +108,9 @@ class RunFolder:
         if all(stage["input_hash"] == self._hashes[name] for name, stage in self._manifest["stages"].items()):
             return
         old, new = flatten(files.read(self.path / "config.yaml")), flatten(settings)
-        changed = [f"{key}={old.get(key)}" for key in old | new if key not in NOT_IDENTITY and old.get(key) != new.get(key)]
+        changed = [
+            f"{key}={old.get(key)}" for key in old | new if key not in NOT_IDENTITY and old.get(key) != new.get(key)
+        ]
         raise InputError(
             f"{self.path} holds a different run (it has {', '.join(changed[:4]) or 'another ROM or layout'}). "
             "Choose another run_dir, or delete that one."

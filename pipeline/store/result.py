@@ -48,7 +48,7 @@ class Result:
         rows = self._discovery.rows
         # Wide enough that a user's T.T @ T does not overflow.
         rows = rows.astype(np.int32) if rows.dtype == np.int8 else rows
-        return rows.toarray() if np.prod(np.shape(rows)) <= DENSE_ENTRIES else rows
+        return rows.toarray() if np.prod(rows.shape) <= DENSE_ENTRIES else rows
 
     @property
     def features(self) -> Features:

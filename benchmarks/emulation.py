@@ -1,0 +1,109 @@
+"""Collection and look-ahead against the bare emulator and other ways to step it. Loading ROMs is not timed."""
+
+from collections.abc import Iterator
+from functools import partial
+from random import Random
+
+import envpool
+import gymnasium
+import numpy as np
+from ale_py import ALEInterface, LoggerMode, roms
+from ale_py.registration import rom_id_to_name
+from timing import Row, seconds, side_by_side
+
+from eigenoptions.models.options import LookaheadOptions
+from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.envs.worlds import make_world
+from eigenoptions.pipeline.rollout.loop import Seat, record
+from eigenoptions.pipeline.rollout.policies import FollowOption
+from eigenoptions.pipeline.rollout.workers import GameRack, Workers
+from eigenoptions.pipeline.stages.collect import collect
+
+CORES, GAMES, SKIP, STICKY = 2, 16, 4, 0.25
+PEER_STEPS = 16_000
+
+
+def collection() -> Iterator[Row]:
+    for game in ("freeway", "montezuma_revenge"):
+        yield from side_by_side(f"collect, {game}", "frames/s", _collection_rates(game))
+
+
+def look_ahead() -> Iterator[Row]:
+    for game, steps in (("freeway", 4000), ("montezuma_revenge", 1000)):
+        yield from side_by_side(f"look-ahead, {game}", "steps/s", _look_ahead_rates(game, steps))
+
+
+def _collection_rates(game: str) -> dict[str, float]:
+    config = compose([f"env.game={game}"])
+    world, name = make_world(config.env), rom_id_to_name(game)
+    actions = np.random.default_rng(0).integers(len(world.action_names), size=PEER_STEPS)
+    with Workers(world, CORES) as workers:
+        collect(workers, config.collect.model_copy(update={"rows": 100}), GAMES, np.random.default_rng(0))
+        traces = []
+        ours = seconds(lambda: traces.append(collect(workers, config.collect, GAMES, np.random.default_rng(0))))
+        bare = max(workers.map(_bare_seconds, np.split(actions, CORES)))
+
+    make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5", obs_type="ram")
+    single, vector = make(), gymnasium.vector.AsyncVectorEnv([make] * GAMES)
+    # EnvPool always renders pixels; the RAM comes beside them, in `info`.
+    pool = envpool.make_gymnasium(
+        f"{name}-v5", num_envs=GAMES, num_threads=CORES, stack_num=1, repeat_action_probability=STICKY
+    )
+    for env in (single, vector, pool):
+        env.reset()
+    batches = actions.reshape(-1, GAMES)
+    times = {
+        "two bare emulator processes": bare,
+        "Gymnasium loop": seconds(lambda: [single.reset() for a in actions if any(single.step(a)[2:4])]),
+        "Gymnasium AsyncVectorEnv": seconds(lambda: [vector.step(batch) for batch in batches]),
+        "EnvPool": seconds(lambda: [pool.step(batch) for batch in batches]),
+    }
+    vector.close()
+    rates = {who: PEER_STEPS * SKIP / time for who, time in times.items()}
+    return {"eigenoptions": len(traces[0].transitions) * SKIP / ours} | rates
+
+
+def _emulator(game: str, skip: int, sticky: float) -> ALEInterface:
+    ALEInterface.setLoggerMode(LoggerMode.Error)
+    ale = ALEInterface()
+    ale.setInt("frame_skip", skip)
+    ale.setFloat("repeat_action_probability", sticky)
+    ale.loadROM(str(roms.get_rom_path(game)))
+    return ale
+
+
+def _bare_seconds(rack: GameRack, actions: np.ndarray) -> float:
+    ale = _emulator(rack.world.name, SKIP, STICKY)
+    chosen = np.array([action.value for action in ale.getMinimalActionSet()])[actions].tolist()
+
+    def play() -> None:
+        for action in chosen:
+            ale.act(action)
+            if ale.game_over():
+                ale.reset_game()
+
+    return seconds(play)
+
+
+def _look_ahead_rates(game: str, steps: int) -> dict[str, float]:
+    ours = make_world(compose([f"env.game={game}", "env.frame_skip=1", "env.sticky=0"]).env).make_game()
+    vectors = np.random.default_rng(0).standard_normal((1, 1024))
+    policy = FollowOption(LookaheadOptions(np.array([0]), np.array([1]), vectors, False), 0, otherwise=0)
+    ale, taken = _emulator(game, 1, 0), []
+    actions = ale.getMinimalActionSet()
+
+    def play() -> None:
+        ours.reset(0)
+        taken[:] = record(ours, policy, Seat(), Random(0), steps).transitions.action.tolist()
+
+    def bare() -> None:
+        ale.reset_game()
+        for index in taken:
+            state = ale.cloneState()
+            for action in actions:
+                ale.act(action)
+                ale.restoreState(state)
+            ale.act(actions[index])
+
+    times = {"eigenoptions": seconds(play, 2), "bare act-and-restore loop": seconds(bare, 2)}
+    return {who: len(taken) / time for who, time in times.items()}

@@ -1,0 +1,100 @@
+"""The installed commands, as users type them."""
+
+import subprocess
+import sys
+
+import pytest
+from conftest import TINY, command
+
+from eigenoptions.models.errors import InputError
+from eigenoptions.pipeline import load_run
+
+MAZE = ["env=maze", "env.layout=i_maze", "until=evaluate"]
+
+
+def test_help_explains_the_common_keys(tmp_path):
+    done = command("--help", cwd=tmp_path)
+    assert done.returncode == 0
+    assert all(key in done.stdout for key in ("env.game=", "until=", "run_dir=", "paper_atari"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_main_job_runs_beside_a_users_own_models_folder(tmp_path):
+    for name in ("models", "pipeline", "conf"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text("raise SystemExit('imported the wrong package')")
+    done = command(*TINY, "workers=2", "run_dir=mine", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "ez_greedy" in done.stdout and str(tmp_path / "mine" / "report.html") in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["env.game=freway"], "Did you mean freeway"),
+        (["purposes.cuont=4"], "Did you mean purposes.count"),
+        (["+typo=1"], "Unknown key 'typo'"),
+        (["collect.rows=-5"], "collect.rows=-5"),
+        (["experiment=nope"], "paper_atari"),
+        (["env=maze", "purposes.count=200"], "rank 103"),
+    ],
+)
+def test_mistakes_get_one_line(tmp_path, arguments, message):
+    done = command(*arguments, cwd=tmp_path)
+    assert done.returncode != 0
+    assert len(done.stderr.splitlines()) == 1 and message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["game=pong"], "env.game"),
+        (["env=maze", "env.game=pong"], "with env=maze"),
+        (["seed"], "key=value"),
+        (["seed=true"], "expected a number"),
+        (["collect.rows=2.5"], "collect.rows=2.5"),
+        (["env.sticky=1.5"], "env.sticky=1.5"),
+        (["until=soon"], "'collect'"),
+        (["+behavior.typo=1"], "behavior.typo"),
+        (["purposes.count=2000"], "rank"),
+        (["behavior=value_iteration"], "one-hot"),
+        (["evaluate.baselines=[greedy]"], "ez_greedy"),
+        (["experiment=paper_atari", "env.game=pong"], "start states"),
+        (["experiment=explore", "explore.frames=1e12"], "GiB"),
+        (["env=maze", "env.layout=missing.txt"], "four_rooms"),
+        (["env=gym", "env.id=Pendulum-v1"], "continuous"),
+        (["env=gym", "env.id=Nope-v0"], "module:Id"),
+        (["env=gym", "features=custom"], "_target_"),
+        (["env=gym", "features=custom", "features._target_=nope.Nope"], "nope"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(run_here, tmp_path, overrides, message):
+    with pytest.raises(InputError, match=message) as caught:
+        run_here(*overrides)
+    assert "\n" not in str(caught.value)
+    assert not list(tmp_path.iterdir())
+
+
+def test_workers_and_loading_do_without_torch(freeway):
+    script = f"""
+import sys
+import eigenoptions.pipeline.rollout.arena, eigenoptions.pipeline.evaluation.probes
+from eigenoptions.pipeline import load_run
+result = load_run({str(freeway.path)!r})
+result.options.act(result.transitions.obs, 0)
+print("torch" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+def test_a_sweep_survives_a_failure_and_shares_stages(tmp_path):
+    done = command("-m", *MAZE, "behavior.discount=0.5,7,0.9", "run_dir=sweep", cwd=tmp_path)
+    assert done.returncode != 0
+    assert "failed: job 1" in done.stderr and "behavior.discount=7" in done.stderr and "Traceback" not in done.stderr
+    runs = [load_run(path.parent) for path in (tmp_path / "sweep").glob("*/manifest.json")]
+    assert sorted(run.config["behavior"]["discount"] for run in runs) == [0.5, 0.9]
+    for stage, reused in {"collect": 1, "discover": 1, "train": 0}.items():
+        assert sum("reused_from" in run.manifest["stages"][stage] for run in runs) == reused
+
+    compared = command("sweep", cwd=tmp_path, name="eigenoptions-compare")
+    assert "behavior.discount=0.5" in compared.stdout
+    assert (tmp_path / "sweep" / "comparison" / "comparison.html").exists()

@@ -1,0 +1,95 @@
+"""The shipped learner, with its shipped settings, against value iteration."""
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+
+from eigenoptions.models.dqn import DQN, Architecture, eigenbehavior_target, fast_dtype
+from eigenoptions.models.features import OneHot
+from eigenoptions.models.inputs import NetworkInputs
+from eigenoptions.models.options import NeuralOptions
+from eigenoptions.models.replay import sample_batches
+from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
+
+STATES = 8
+
+
+class SlipperyChain(gymnasium.Env):
+    """Left or right, with a one in ten chance of the opposite. The last state ends the episode."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(STATES), gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.state = int(self.np_random.integers(STATES - 1))
+        return self.state, {}
+
+    def step(self, action):
+        right = bool(action) != (self.np_random.random() < 0.1)
+        self.state = max(self.state + (1 if right else -1), 0)
+        return self.state, 0.0, self.state == STATES - 1, False, {}
+
+
+# The time limit is short, so that treating it as an ending would show.
+gymnasium.register("SlipperyChain-v0", SlipperyChain, max_episode_steps=5)
+
+
+def optimal_q(potential, discount, cost):
+    state = np.arange(STATES - 1)
+    ends = np.array([np.maximum(state - 1, 0), state + 1])
+    value = np.zeros(STATES)
+    for _ in range(500):
+        q = (
+            np.array([[0.9, 0.1], [0.1, 0.9]]) @ (potential[ends] - potential[state] + discount * value[ends])
+        ).T - cost
+        value[:-1] = q.max(axis=1).clip(0)
+    return q
+
+
+@pytest.mark.parametrize("overrides", [[], ["behavior.shared_trunk=false", "behavior.hidden=[64,64]"]])
+def test_learned_values_match_value_iteration(run_here, overrides):
+    chain = "env=gym", "env.id=SlipperyChain-v0", "collect.rows=null", "collect.frames=30k", "workers=1"
+    result = run_here(*chain, "purposes.count=2", "until=train", *overrides)
+    settings, states = result.config["behavior"], np.arange(STATES - 1)
+    for option, direction in enumerate(result.options.directions(result.purposes.vectors)):
+        scale = np.sqrt(np.mean((result.difference_rows @ direction) ** 2))
+        expected = optimal_q(direction / scale, settings["discount"], settings["step_cost"])
+        assert np.abs(result.options.q_values(states, option) - expected).max() < 0.03 * np.abs(expected).max()
+        decided, distinct = np.abs(expected.max(axis=1)) > 0.1, np.ptp(expected, axis=1) > 0.1
+        assert np.array_equal(result.options.terminates(states, option)[decided], expected.max(axis=1)[decided] <= 0)
+        assert np.array_equal(result.options.act(states, option)[distinct], expected.argmax(axis=1)[distinct])
+
+
+def test_target_may_terminate():
+    reward, next_q = torch.tensor([[1.0, 1.0, 1.0]]), torch.tensor([[2.0, -2.0, 2.0]])
+    assert eigenbehavior_target(reward, torch.tensor([0.5, 0.5, 0.0]), next_q).tolist() == [[2, 1, 1]]
+
+
+@pytest.mark.parametrize(("lives", "reward", "continues"), [(True, [0, -1], False), (False, [1, -1], True)])
+def test_a_lost_life_ends_play_and_never_pays(lives, reward, continues):
+    steps = np.zeros(2, STEP)
+    steps["life_lost"][0], steps["action"][1] = True, NO_ACTION
+    inputs, rng = NetworkInputs(OneHot(2), np.arange(2)), np.random.default_rng(0)
+    transitions = Transitions(np.arange(2), steps)
+    [batch] = sample_batches(transitions, inputs, lambda _: np.array([[1.0, -1.0]]), lives, (1, 1), rng)
+    assert (batch.reward.tolist(), batch.continues.tolist()) == ([reward], [continues])
+
+
+@pytest.mark.parametrize("shared_trunk", [True, False])
+def test_numpy_acts_as_torch_learned(shared_trunk, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    rng = np.random.default_rng(0)
+    network = DQN(Architecture(5, (8, 8), 4, 3, shared_trunk), 0.9, 0.1, torch.device("cpu"), rng)
+    network._online.copy_(torch.from_numpy(rng.standard_normal(len(network._online))))
+    value, advantage = network._q_values(torch.eye(5), network._online_layers)
+    expected = (value[:, None] + advantage - advantage.mean(dim=1, keepdim=True)).mT.numpy()
+    options = NeuralOptions(np.arange(4), np.ones(4), NetworkInputs(OneHot(5), np.arange(5)), *network.export())
+    assert np.allclose([options.q_values(np.arange(5), option) for option in range(4)], expected, atol=1e-4)
+    assert np.array_equal([options.can_start(np.array(state)) for state in range(5)], expected.max(axis=2).T > 0)
+
+
+@pytest.mark.parametrize(("flags", "dtype"), [({"avx2": True}, torch.float32), ({"avx512_bf16": True}, torch.bfloat16)])
+def test_bfloat16_only_where_the_processor_has_it(monkeypatch, flags, dtype):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: flags)
+    assert fast_dtype(torch.device("cpu")) == dtype

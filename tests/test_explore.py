@@ -1,0 +1,83 @@
+"""The parts of the discovery cycle."""
+
+import numpy as np
+import pytest
+
+from eigenoptions.models.planning import count_model, survival, value_iteration
+from eigenoptions.models.ram_roles import context_bytes, coordinate_bytes, motion_bytes
+from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
+
+X, Y, COPY_OF_X, CLOCK, ENEMY, ROOM, KEY, LIVES, WIND = range(10, 19)
+
+
+@pytest.fixture(scope="module")
+def toy_game():
+    """Random play in a made-up game with three rooms, in which the role of each byte is known."""
+    rng, states, steps = np.random.default_rng(0), [], []
+    for episode in range(30):
+        x, y, room, key, lives = 36, 16, 1, 0, 9
+        for time in range(601):
+            wind = int(y > 24 and rng.random() < 0.5)
+            ram = np.zeros(128, np.uint8)
+            ram[X : WIND + 1] = x, y, x + 3, time // 70, time % 50, room, key, lives, wind
+            states.append(ram)
+            action, died = int(rng.integers(4)), rng.random() < 0.005
+            option = NO_OPTION if episode < 3 else 0
+            steps.append((action if time < 600 else NO_ACTION, option, 0, False, time == 599, died and time < 600))
+            x, y = x + (4, -4, 0, 0)[action] + 2 * wind, min(max(y + (0, 0, 2, -2)[action], 0), 40)
+            if not 0 <= x < 80:
+                onward = room + (1 if x > 0 else -1)
+                x, room = (60 if x < 0 else 20, onward) if 0 <= onward < 3 else (min(max(x, 0), 78), room)
+            key, lives = key or (x // 8, y // 8) == (1, 0), max(lives - died, 0)
+    return Transitions(np.array(states), np.array(steps, STEP))
+
+
+def test_roles_of_bytes_are_found(toy_game):
+    coordinates = coordinate_bytes(toy_game)
+    assert sorted(coordinates) == [X, Y]
+    place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
+    assert context_bytes(toy_game, coordinates, place).tolist() == [ROOM, KEY]
+    assert motion_bytes(toy_game, coordinates).tolist() == [WIND]
+
+
+def model(*steps, least_chance=0.0):
+    """From (state, action, next state, life lost)."""
+    state, action, after, died = np.array(steps).T
+    return count_model(state, action, after, np.zeros(len(steps), bool), died > 0, (4, 2), least_chance)
+
+
+def test_a_risky_shortcut_is_worth_its_chance_of_success():
+    risky = model((0, 0, 3, 0), (0, 0, 3, 1), (0, 1, 1, 0), (1, 0, 2, 0), (2, 0, 3, 0))
+    potentials = np.array([[0.0], [0], [0], [1]])
+    for discount, action, value in (0.9, 1, 0.81), (0.5, 0, 0.5):
+        actions, values = value_iteration(risky, potentials, discount)
+        assert (actions[0, 0], values[0, 0]) == (action, pytest.approx(value))
+
+
+def test_plans_do_not_wait_for_flukes():
+    steps, potentials = [(0, 0, 0, 0)] * 99 + [(0, 0, 1, 0)], np.array([[0.0], [1], [0], [0]])
+    assert value_iteration(model(*steps), potentials, 0.99)[1][0, 0] == pytest.approx(0.01 / (1 - 0.99**2))
+    assert value_iteration(model(*steps, least_chance=0.05), potentials, 0.99)[1][0, 0] == 0
+
+
+def test_a_deadly_fall_has_no_chance_of_survival():
+    assert survival(model((0, 0, 1, 0), (0, 1, 3, 0), (1, 0, 2, 0), (2, 0, 0, 1))).tolist() == [1, 0, 0, 1]
+
+
+def test_cycles_reach_the_end_of_a_corridor_that_ez_greedy_does_not(run_here, tmp_path):
+    rows = ["." * 6 if row % 2 == 0 else ("XXXXX." if row % 4 == 1 else ".XXXXX") for row in range(41)]
+    (tmp_path / "snake.txt").write_text("\n".join(rows))
+    maze = "env=maze", "env.layout=snake.txt", "env.episode_steps=300", "evaluate.studies=[]", "games=2"
+    cycle = (
+        "cycles=30",
+        "explore.frames=20k",
+        "collect.policy=random",
+        "collect.frames=600",
+        "explore.epsilon=0",
+    )
+    purposes = "purposes.rarity=1", "purposes.signs=positive", "purposes.count=3", "behavior.discount=0.99"
+    result = run_here(*maze, *cycle, *purposes, "explore.option_steps=1000", "until=evaluate")
+    coverage = result.metrics["coverage"]
+    assert coverage["eigenoptions"]["cells"] == len(np.unique(result.transitions.next_obs)) == 146
+    assert coverage["ez_greedy"]["cells"] < 100
+    assert coverage["ez_greedy"]["frames"] == len(result.transitions) == 20_000

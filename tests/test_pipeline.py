@@ -1,0 +1,128 @@
+"""Whole runs through `run` and `load_run`."""
+
+import re
+from importlib import resources
+
+import numpy as np
+import pytest
+from conftest import QUICK_EVALUATION, TINY
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from eigenoptions.models.errors import InputError
+from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.envs.atari import AtariGame
+
+EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
+OVERLAYS = {
+    "explore": EXPLORE,
+    "paper_atari": [
+        "collect.rows=500",
+        "purposes.at_most=3",
+        "evaluate.detailed=2",
+        "evaluate.screen_steps=5",
+    ],
+}
+SMALL_MAZE = ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3", "evaluate.tasks=2"]
+EXPERIMENTS = sorted(path.name[:-5] for path in (resources.files("eigenoptions.conf") / "experiment").iterdir())
+
+
+def checksums(result, *stages):
+    return [result.manifest["stages"][stage]["files"] for stage in stages]
+
+
+def test_the_documented_interface(freeway):
+    result = load_run(freeway.path)
+    transitions, rows = result.transitions, result.difference_rows
+    assert transitions.obs.dtype == np.uint8 and transitions.obs.shape == (len(transitions.action), 128)
+    assert rows.shape == (600, 1024) and len(np.unique(rows, axis=0)) == 600
+    bit = np.arange(1024)
+    before, after = ((ram[:, bit // 8].astype(int) >> bit % 8) & 1 for ram in (transitions.obs, transitions.next_obs))
+    assert set(map(tuple, rows.tolist())) <= set(map(tuple, (after - before).tolist()))
+    assert np.allclose(np.linalg.norm(rows @ result.purposes.vectors.T, axis=0) ** 2, 2 * result.purposes.eigenvalues)
+
+    obs, option = transitions.obs[:40], np.arange(40) % 4
+    singles = [result.options.choose(state, index) for state, index in zip(obs, option, strict=True)]
+    assert result.options.act(obs, option).tolist() == [action for action, _ in singles]
+    assert result.options.terminates(obs, option).tolist() == [value <= 0 for _, value in singles]
+    with pytest.raises(InputError, match="0 to 3"):
+        result.options.act(obs, 4)
+
+
+def test_baselines_get_every_frame_that_we_spent(freeway):
+    whole, frozen = freeway.metrics["coverage"], freeway.metrics["frozen_coverage"]
+    assert list(whole) == ["eigenoptions", "random", "ez_greedy", "random_directions"]
+    assert {method["frames"] for method in whole.values()} == {4 * len(freeway.transitions) + 600 + 400}
+    assert {method["frames"] for method in frozen.values()} == {400}
+    collected = len(np.unique(freeway.transitions.next_obs[:, 14] // 4))
+    assert collected <= min(whole["eigenoptions"]["cells_by_seed"]) <= 44
+
+
+def test_returns_in_a_maze_are_what_the_policies_earn(four_rooms):
+    # The smoothest non-trivial options run to their one terminal state from anywhere.
+    for row in four_rooms.metrics["options"][2:6]:
+        assert row["terminates"] == 1 and row["reaches_best"] == 1 and row["beats_baselines"]
+    plus, minus = four_rooms.metrics["options"][2:4]
+    assert plus["intrinsic_return"] + minus["intrinsic_return"] == pytest.approx(np.ptp(four_rooms.purposes.vectors[1]))
+    assert plus["random_return"] == pytest.approx(-minus["random_return"])
+
+
+def test_the_report_stands_alone_and_curves_reach_tensorboard(freeway):
+    page = (freeway.path / "report.html").read_text("utf-8")
+    assert all(target.startswith("data:") for target in re.findall(r'(?:src|href)="([^"]*)"', page))
+    assert page.count("data:image/gif") == 4
+    assert {"Coverage", "Spectrum", "RAM bytes", "Learning", "Heights"} <= set(re.findall("<h2>(.*)</h2>", page))
+    events = EventAccumulator(str(freeway.path / "tensorboard")).Reload()
+    assert events.Scalars("loss/option_3")[0].value > 0
+
+
+def test_workers_do_not_change_the_result_and_seeds_do(freeway, run_here):
+    stages = "collect", "discover", "train", "evaluate"
+    assert checksums(run_here(*TINY, "workers=2", "until=evaluate"), *stages) == checksums(freeway, *stages)
+    first, second = (run_here(*TINY, "env.sticky=0", f"seed={seed}", "until=collect") for seed in (0, 2**70))
+    assert checksums(first, "collect") != checksums(second, "collect")
+
+
+@pytest.mark.parametrize("overrides", [TINY, ["experiment=explore", *EXPLORE]])
+def test_discovery_reads_neither_reward_nor_annotations(run_here, monkeypatch, overrides):
+    def options(folder):
+        run_here(*overrides, "until=train", f"run_dir={folder}")
+        return (load_run(folder).path / "options.safetensors").read_bytes()
+
+    expected, step, rng = options("plain"), AtariGame.step, np.random.default_rng(0)
+    monkeypatch.setattr(AtariGame, "step", lambda game, action: step(game, action) + rng.normal())
+    monkeypatch.setattr(AtariGame, "cell", lambda game: rng.integers(99))
+    assert options("scrambled") == expected
+
+
+def test_ignored_bytes_carry_no_weight(run_here):
+    vectors = run_here(*TINY, "purposes.ignore_bytes=[14,105]", "until=discover").purposes.vectors.reshape(2, 128, 8)
+    assert not vectors[:, [14, 105]].any()
+
+
+def test_a_frame_budget_ends_collection_with_a_message(run_here, caplog):
+    result = run_here("workers=1", "games=2", "collect.frames=800", "until=discover")
+    assert len(result.transitions) == 200
+    assert f"{len(result.difference_rows)} of 25,000 distinct rows" in caplog.text
+    with pytest.raises(InputError, match="before the train stage"):
+        _ = result.options
+
+
+@pytest.mark.parametrize("count", ["25k", "25K", "2.5e4", "25_000", "0.025M"])
+def test_counts_as_people_type_them(count):
+    assert compose([f"collect.rows={count}"]).collect.rows == 25_000
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS)
+def test_every_overlay_runs(run_here, experiment):
+    result = run_here(f"experiment={experiment}", *QUICK_EVALUATION, *OVERLAYS.get(experiment, SMALL_MAZE))
+    assert len({method["frames"] for method in result.metrics["coverage"].values()}) == 1
+    assert set(result.config["evaluate"]["studies"]) <= set(result.metrics)
+    assert (result.path / "figures" / "coverage.png").stat().st_size > 0
+
+
+def test_a_game_without_annotations_and_a_dqn_in_cycles(run_here):
+    result = run_here(*TINY, *EXPLORE, "env.game=pong", "purposes.laplacian=normalized")
+    assert len(result.transitions) == 3000
+    assert result.metrics["coverage"]["eigenoptions"]["frames"] == 12_000
+    assert result.metrics["coverage"]["random"]["cells"] > 1
