@@ -105,5 +105,6 @@ def _look_ahead_rates(game: str, steps: int) -> dict[str, float]:
                 ale.restoreState(state)
             ale.act(actions[index])
 
-    times = {"eigenoptions": seconds(play, 2), "bare act-and-restore loop": seconds(bare, 2)}
+    # Once, since a second run would find every state already tried.
+    times = {"eigenoptions": seconds(play), "bare act-and-restore loop": seconds(bare)}
     return {who: len(taken) / time for who, time in times.items()}

@@ -4,6 +4,8 @@ defaults:
   - features: native
   - env: atari
   - experiment: null
+  - launch: null
+  - search: null
   - override hydra/help: eigenoptions
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
@@ -15,6 +17,7 @@ workers: null       # emulator processes; null: one for each core that this job 
 device: auto        # auto | cpu | cuda
 games: 16           # copies of the environment that play side by side
 cycles: 1           # rounds of discovery; above 1, options collect the data for the next
+replay_steps: null  # most steps kept of the play after collection; the oldest go first. null: all
 checkpoint_seconds: 30
 objective: null     # what a search optimizes, as a key of metrics.json: coverage.eigenoptions.cells
 
@@ -38,6 +41,7 @@ explore:
   option_steps: 100 # mean length at which such an option is cut
   patience: null    # steps without a new highest value after which it is cut too
   wander_steps: 15  # mean length of the εz-greedy stretch after it
+  momentum: 0       # chance that the stretch holds the option's last action instead
 
 evaluate:
   baselines: [random, ez_greedy, random_directions]
@@ -52,6 +56,16 @@ evaluate:
   episodes: 500     # of Q-learning in those studies,
   trials: 100       # its repetitions,
   tasks: 10         # and its pairs of start and goal
+  downstream:       # a DQN on the environment's own reward, which explores with the options
+    frames: 0       # for each way of exploring, discovery included; 0: no such test
+    tests: 8        # evenly spaced measurements of its score
+    updates: 12000
+    discount: 0.99
+    hidden: [128, 128]
+    batch_size: 128
+    learning_rate: 0.001
+    target_rate: 0.05
+    threads: 1
 
 hydra:
   output_subdir: null

@@ -91,19 +91,26 @@ class PurposesConfig(Section):
     ignore_bytes: tuple[Annotated[int, Field(ge=0, le=127)], ...]
 
 
-class DQNConfig(Section):
-    kind: Literal["dqn"]
+class LearnerConfig(Section):
     discount: Fraction
-    lives: bool
-    step_cost: NonNegative
     hidden: Annotated[tuple[Count, ...], Field(min_length=1)]
-    shared_trunk: bool
     updates: Count
     batch_size: Count
     learning_rate: Positive
     target_rate: Annotated[float, Field(gt=0, le=1)]
     frames: Natural
     threads: Count
+
+
+class DQNConfig(LearnerConfig):
+    kind: Literal["dqn"]
+    lives: bool
+    step_cost: NonNegative
+    shared_trunk: bool
+
+
+class DownstreamConfig(LearnerConfig):
+    tests: Count
 
 
 class LookaheadConfig(Section):
@@ -115,6 +122,7 @@ class ValueIterationConfig(Section):
     discount: Fraction
     lives: bool
     motion: bool
+    routes: bool
     least_chance: Fraction
     tolerance: Annotated[float, Field(ge=1e-14)]
 
@@ -123,6 +131,7 @@ class ExploreConfig(Section):
     frames: Count
     epsilon: Probability
     option_steps: Count
+    momentum: Probability
     patience: Count | None
     wander_steps: Natural
 
@@ -140,6 +149,7 @@ class EvaluateConfig(Section):
     episodes: Count
     trials: Annotated[Count, Field(ge=2)]
     tasks: Annotated[Count, Field(ge=2)]
+    downstream: DownstreamConfig
 
 
 EnvConfig = AtariConfig | MazeConfig | GymConfig
@@ -155,6 +165,7 @@ class Config(Section):
     device: Literal["auto", "cpu", "cuda"]
     games: Annotated[Count, Field(le=4096)]
     cycles: Count
+    replay_steps: Count | None
     checkpoint_seconds: NonNegative
     objective: str | None
     env: EnvConfig = Field(discriminator="kind")

@@ -19,7 +19,7 @@ class Batch(NamedTuple):
     inputs: np.ndarray  # [2, batch, inputs]: before and after each step
     action: np.ndarray  # [batch]
     reward: np.ndarray  # [batch, options]
-    continues: np.ndarray  # [batch]; true after a time limit, false after a real ending
+    discount: np.ndarray  # [batch], of the later state's value: 0 after a real ending, but not after a time limit
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,17 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 
 class DQN:
-    """Double Q-learning (van Hasselt et al., 2016) with dueling heads and a slowly following target network.
-
-    Targets span one step, because longer returns over other options' actions would be biased.
-    """
+    """Double Q-learning (van Hasselt et al., 2016) with dueling heads and a slowly following target network."""
 
     def __init__(
         self,
         architecture: Architecture,
-        discount: float,
         target_rate: float,
         device: torch.device,
         rng: np.random.Generator,
         may_terminate: bool = True,
     ) -> None:
-        self._shape, self._discount, self._target_rate = architecture, discount, target_rate
+        self._shape, self._target_rate = architecture, target_rate
         self._device, self._dtype = device, fast_dtype(device)
         self._floor = 0.0 if may_terminate else -torch.inf
         initial = _initial_weights(architecture, rng)
@@ -78,13 +74,13 @@ class DQN:
 
     def update(self, batch: Batch, learning_rate: float) -> Tensor:
         """One gradient step. Returns each option's loss."""
-        inputs, action, reward, continues = (torch.from_numpy(array).to(self._device) for array in batch)
+        inputs, action, reward, discount = (torch.from_numpy(array).to(self._device) for array in batch)
         before, after = inputs.to(self._dtype)
         online = [layer.detach().requires_grad_() for layer in self._cast(self._online_layers)]
         with torch.no_grad():
             best = self._q_values(after, online)[1].max(dim=1, keepdim=True).indices
             next_q = self._value_of(best, *self._q_values(after, self._cast(self._target_layers)))
-            target = eigenbehavior_target(reward.T, self._discount * continues, next_q, self._floor)
+            target = eigenbehavior_target(reward.T, discount, next_q, self._floor)
         q = self._value_of(action.long().expand_as(best), *self._q_values(before, online))
         losses = functional.huber_loss(q, target, reduction="none", delta=OUTLIER).mean(dim=1)
 

@@ -1,7 +1,7 @@
 """Eigenoptions ready to act. NumPy only, so that workers and wrappers do without torch."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from .errors import InputError
 from .features import UNKNOWN, RamBits, Tabular
 from .inputs import NetworkInputs
 from .qnetwork import hidden_units, normalized_relu
+from .routes import Routes
 
 TERMINATE = -1
 ROUNDING = 1e-12
@@ -47,6 +48,10 @@ class Eigenoptions(ABC):
         """For one observation, whether each option may start in it."""
         return self.greedy(np.repeat(np.asarray(obs)[None], len(self), axis=0), np.arange(len(self)))[1] > 0
 
+    def route_step(self, obs: np.ndarray, option: int) -> tuple[int, float] | None:
+        """The action and value, where the option follows a stored path."""
+        return None
+
     @abstractmethod
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best primitive action and its value, for each observation and its option."""
@@ -65,15 +70,27 @@ class TabularOptions(Eigenoptions):
     features: Tabular
     actions: np.ndarray  # [states, options]
     values: np.ndarray  # [states, options], 0 in terminal states
+    routes: Routes | None  # where they apply, they take the place of the tables
 
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         state = self.features.index(obs)
-        return self.actions[state, option], self.values[state, option] * (state != UNKNOWN)
+        actions, values = self.actions[state, option], self.values[state, option] * (state != UNKNOWN)
+        for row in range(len(obs)) if self.routes else ():
+            if step := self.route_step(obs[row], int(option[row])):
+                actions[row], values[row] = step
+        return actions, values
+
+    def route_step(self, obs: np.ndarray, option: int) -> tuple[int, float] | None:
+        return self.routes.next_step(obs, option) if self.routes else None
 
     def subset(self, kept: np.ndarray) -> "TabularOptions":
-        return TabularOptions(
-            self.purpose[kept], self.sign[kept], self.features, self.actions[:, kept], self.values[:, kept]
+        purpose, sign, actions, values = (
+            self.purpose[kept],
+            self.sign[kept],
+            self.actions[:, kept],
+            self.values[:, kept],
         )
+        return replace(self, purpose=purpose, sign=sign, actions=actions, values=values)
 
 
 @dataclass(frozen=True)

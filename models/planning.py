@@ -9,6 +9,7 @@ from scipy import sparse
 # Values this close tie, or count as zero; otherwise rounding would decide where symmetric options end.
 TIE = 1e-9
 SURVIVAL_STEPS = 12
+LAST_STEPS = 2
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class TabularModel:
     continuing: sparse.csr_array  # probability of each next state, where play goes on
     ending: sparse.csr_array  # the same, where the episode ends
     failing: np.ndarray  # probability of losing a life
-    tried: np.ndarray  # [states, actions]
+    tries: np.ndarray  # [states, actions]
 
 
 def count_model(
@@ -49,16 +50,27 @@ def count_model(
         continuing=continuing,
         ending=probabilities(terminated & ~life_lost),
         failing=np.bincount(pair[life_lost], share[life_lost], len(tries)),
-        tried=tries.reshape(shape) > 0,
+        tries=tries.reshape(shape),
     )
 
 
 def survival(model: TabularModel) -> np.ndarray:
-    """The best chance, from each state, of keeping the life for `SURVIVAL_STEPS`; 1 where nothing was tried."""
-    untried, chance = ~model.tried.any(axis=1), np.ones(len(model.tried))
+    """The best chance of keeping the life for `SURVIVAL_STEPS`, from each state.
+
+    A state with n tries gets at least 1 / (1 + n): one death soon after a new state does not make it a trap.
+    """
+    untried, of_states = 1 / (1 + model.tries.sum(axis=1)), np.ones(len(model.tries))
     for _ in range(SURVIVAL_STEPS):
-        chance = np.maximum((model.continuing @ chance).reshape(model.tried.shape).max(axis=1), untried)
-    return chance
+        of_states = np.maximum((model.continuing @ of_states).reshape(model.tries.shape).max(axis=1), untried)
+    return of_states
+
+
+def living_share(state: np.ndarray, cell: np.ndarray, life_lost: np.ndarray, states: int) -> np.ndarray:
+    """The share of each state's visits that are not part of a death: its last steps, or its scene in one cell."""
+    stay, deaths = np.cumsum(np.diff(cell, prepend=-1) != 0), np.flatnonzero(life_lost)
+    dying = np.isin(stay, stay[deaths + 1])
+    dying[(deaths[:, None] - np.arange(LAST_STEPS)).clip(0)] = True
+    return 1 - np.bincount(state[dying], minlength=states) / np.bincount(state, minlength=states).clip(1)
 
 
 def value_iteration(
@@ -69,8 +81,8 @@ def value_iteration(
     Terminating is worth 0, so the value is 0 exactly in the terminal states. Ties go to the first action. A
     lost life ends the option and forfeits any positive potential, so that dying is never a way to climb.
     """
-    states, actions = model.tried.shape
-    tried = np.flatnonzero(model.tried)
+    states, actions = model.tries.shape
+    tried = np.flatnonzero(model.tries)
     continuing = model.continuing[tried]
     arrival = continuing @ potentials + model.ending[tried] @ potentials
     here = potentials[tried // actions]

@@ -1,13 +1,16 @@
 """Finds, from play alone, which RAM bytes say where the player is, in what context, and how it is moving."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .transitions import NO_ACTION, NO_OPTION, Transitions
 
 SMALL_STEP = 12  # a coordinate moves by at most this much in a step, except between rooms
+JUMP = 2 * SMALL_STEP
 COORDINATE_VALUES = 16  # fewer values suggest a direction or an animation frame
 
-RARE = 0.02  # the most changes for each step that a context byte may make
+RARE = 0.05  # the most changes for each step that a context byte may make
 PLACE_BOUND = 3  # how many times likelier than elsewhere its change must be in the places where it happens
 LASTING = 50  # steps for which its unusual values typically hold
 DYING = (4, 32)  # steps before and after a lost life that belong to it
@@ -44,62 +47,112 @@ def coordinate_bytes(random_play: Transitions) -> np.ndarray:
     return np.array([first, second] if second != first and explained()[second] > 3 * by_chance else [first])
 
 
-def context_bytes(transitions: Transitions, coordinates: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """Bytes that the player changes by going somewhere: the room, what is carried, which doors are open.
+def context_bytes(
+    transitions: Transitions, coordinates: np.ndarray, place: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The byte that numbers the room, if any, and those that mark progress: things taken, doors opened.
 
-    They change rarely, in particular places (unlike clocks), for long, and not because a life was lost. A
-    change either moves the player across the screen (a room), or is not repeated in the episode (progress).
-    `place` numbers the coarse position in each state.
+    Both change rarely, in particular places (unlike clocks), and not because a life was lost. `place`
+    numbers the coarse position in each state.
     """
-    states, steps = transitions.states, transitions.steps
-    order = np.argsort(steps["game"], kind="stable")
-    steps, place, position = steps[order], place[order], states[:, coordinates][order].astype(np.int16)
-    ended = steps["terminated"] | steps["truncated"]
-    # An episode's last state follows the step that ended it.
-    starts_episode = np.append([True, False], ended[:-2]) | np.append(True, np.diff(steps["game"]) != 0)
-    episode = starts_episode.cumsum()
-    before, after = DYING
-    deaths = np.cumsum(steps["life_lost"] | steps["terminated"])
-    padded = np.pad(deaths, (after, before), "edge")
-    dying = padded[after + before :] > padded[: len(deaths)]
-    jumps = np.abs(np.diff(position, axis=0)).max(axis=1) > 2 * SMALL_STEP
-    visits = np.bincount(place)
-    before_options = order < np.append(transitions.steps["option"] != NO_OPTION, True).argmax()
+    play = _Episodes(transitions, coordinates, place)
+    histories = [play.history(byte) for byte in np.setdiff1d(_rarely_changing(transitions), coordinates)]
+    candidates = [byte for byte in histories if byte.place_bound]
 
-    ranked = []
-    for byte in np.setdiff1d(_rarely_changing(transitions), coordinates):
-        column = states[:, byte][order]
-        runs = np.flatnonzero(starts_episode | np.append(True, column[1:] != column[:-1]))
-        changes, lengths = runs[~starts_episode[runs]] - 1, np.diff(runs, append=len(column))
-        unusual = column[runs] != np.bincount(column[runs], lengths).argmax()
-        chance_there = np.median(np.bincount(place[changes])[place[changes]] / visits[place[changes]])
-        is_room = jumps[changes].mean() >= 0.5
-        by_chance = changes[before_options[changes]]
-        if len(by_chance) >= ROUTINE and (not is_room or dying[by_chance].mean() >= 0.6):
-            continue
-        entries = episode[runs[unusual]] * 256 + column[runs[unusual]]
-        if (
-            chance_there >= PLACE_BOUND * len(changes) / len(column)
-            and lengths[unusual & (lengths >= LASTING)].sum() >= lengths[unusual].sum() / 2
-            and dying[changes].mean() < 0.8
-            and (is_room or len(entries) <= 1.2 * len(np.unique(entries)))
-        ):
-            ranked.append((not is_room, len(changes), byte, runs))
-    if not ranked:
-        return np.empty(0, np.int64)
+    # Many bytes change at some doors, and keep leftovers of earlier rooms. The room's number changes at all of
+    # them and nowhere else, and has the most values.
+    doors = [byte for byte in candidates if byte.jump_share >= 0.5 and byte.dying_share < 0.8]
+    for measure, share in ("doors", 0.5), ("jump_share", 0.87), ("doors", 0.9):
+        least = share * max((getattr(byte, measure) for byte in doors), default=0)
+        doors = [byte for byte in doors if getattr(byte, measure) >= least]
+    room = sorted(doors, key=lambda byte: (-byte.values, -byte.doors))[:1]
 
-    # Contexts change only with these bytes, so one state stands for each stretch between changes.
-    stretches = np.unique(np.concatenate([runs for *_, runs in ranked]))
-    lengths, episode = np.diff(stretches, append=len(order)), episode[stretches]
-    context, chosen = np.zeros(len(stretches), np.int64), []
-    for _, _, byte, _ in sorted(ranked, key=lambda candidate: candidate[:3]):
-        refined = _combinations(context, states[order[stretches], byte])
-        episodes_with = np.bincount(refined[np.unique(_combinations(refined, episode), return_index=True)[1]])
-        # Contexts that are never seen again teach nothing, and would make every step look new.
-        if refined.max() > context.max() and lengths[episodes_with[refined] == 1].sum() <= ONE_OFF * len(order):
-            context = refined
-            chosen.append(byte)
-    return np.array(chosen, np.int64)
+    progress = [
+        byte
+        for byte in candidates
+        if byte.lasting and byte.jump_share < 0.2 and byte.dying_share < 0.6 and not (byte.repeats or byte.routine)
+    ]
+    progress.sort(key=lambda byte: len(byte.runs))
+    return np.array([byte.address for byte in room], np.int64), play.revisited(room, progress)
+
+
+@dataclass(frozen=True)
+class _History:
+    """How one byte changed."""
+
+    address: int
+    runs: np.ndarray  # where each stretch of one value begins
+    values: int
+    place_bound: bool
+    lasting: bool
+    repeats: bool  # it takes a value again within an episode
+    routine: bool  # even the first, random play changes it often
+    jump_share: float  # of its changes, those at which the player is moved across the screen
+    dying_share: float  # those around a lost life
+    doors: int  # changes at a jump, apart from those
+
+
+class _Episodes:
+    """The states with each episode in one piece, and what happened to the player after each."""
+
+    def __init__(self, transitions: Transitions, coordinates: np.ndarray, place: np.ndarray) -> None:
+        self._states, self._order = transitions.states, np.argsort(transitions.steps["game"], kind="stable")
+        self._before_options = self._order < np.append(transitions.steps["option"] != NO_OPTION, True).argmax()
+        steps, self._place, self._visits = transitions.steps[self._order], place[self._order], np.bincount(place)
+        # An episode's last state follows the step that ended it.
+        ended = np.append([True, False], (steps["terminated"] | steps["truncated"])[:-2])
+        self._starts = ended | np.append(True, np.diff(steps["game"]) != 0)
+        self._episode = self._starts.cumsum()
+        before, after = DYING
+        deaths = np.pad(np.cumsum(steps["life_lost"] | steps["terminated"]), (after, before), "edge")
+        self._dying = deaths[after + before :] > deaths[: len(steps)]
+        moves = [np.abs(np.diff(self._column(byte).astype(np.int16))) for byte in coordinates]
+        jumps = (np.max(moves, axis=0) > JUMP) & ~self._starts[1:]
+        # A game may take a few frames to set up a room.
+        self._jumps = np.convolve(jumps, np.ones(5, np.int8), "same") > 0
+
+    def history(self, address: int) -> _History:
+        column = self._column(address)
+        runs = np.flatnonzero(self._starts | np.append(True, column[1:] != column[:-1]))
+        changes, lengths, values = runs[~self._starts[runs]] - 1, np.diff(runs, append=len(column)), column[runs]
+        unusual = values != np.bincount(values, lengths).argmax()
+        where, jumps, dying = self._place[changes], self._jumps[changes], self._dying[changes]
+        chance_there = np.median(np.bincount(where)[where] / self._visits[where])
+        entries = self._episode[runs[unusual]] * 256 + values[unusual]
+        return _History(
+            address,
+            runs,
+            values=len(np.unique(values)),
+            place_bound=chance_there >= PLACE_BOUND * len(changes) / len(column),
+            lasting=lengths[unusual & (lengths >= LASTING)].sum() >= lengths[unusual].sum() / 2,
+            repeats=len(entries) > 1.2 * len(np.unique(entries)),
+            routine=self._before_options[changes].sum() >= ROUTINE,
+            jump_share=jumps.mean(),
+            dying_share=dying.mean(),
+            doors=(jumps & ~dying).sum(),
+        )
+
+    def revisited(self, given: list[_History], candidates: list[_History]) -> np.ndarray:
+        """The candidates, in turn, that split contexts further without making too many that occur only once.
+
+        Such contexts teach nothing, and would make every step look new.
+        """
+        # One state stands for each stretch between changes.
+        stretches = np.unique(np.concatenate([[0], *(byte.runs for byte in given + candidates)]))
+        lengths, episode = np.diff(stretches, append=len(self._order)), self._episode[stretches]
+        states, context, chosen = self._states[self._order[stretches]], np.zeros(len(stretches), np.int64), []
+        for byte in given:
+            context = _combinations(context, states[:, byte.address])
+        for byte in candidates:
+            refined = _combinations(context, states[:, byte.address])
+            episodes = np.bincount(refined[np.unique(_combinations(refined, episode), return_index=True)[1]])
+            if refined.max() > context.max() and lengths[episodes[refined] == 1].sum() <= ONE_OFF * lengths.sum():
+                context = refined
+                chosen.append(byte.address)
+        return np.array(chosen, np.int64)
+
+    def _column(self, address: int) -> np.ndarray:
+        return self._states[:, address][self._order]
 
 
 def motion_bytes(play: Transitions, coordinates: np.ndarray) -> np.ndarray:

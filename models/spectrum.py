@@ -87,7 +87,7 @@ def graph_purposes(
     if select == "random":
         vectors = with_fixed_sign(rng.standard_normal((count, len(degrees))) * (degrees > 0))
         values = vectors / np.sqrt(np.where(degrees > 0, degrees, 1)) if normalized else vectors
-        eigenvalues = np.vecdot((laplacian @ values.T).T, values)
+        eigenvalues = np.array([value @ (laplacian @ value) for value in values])
         return Eigenpurposes(vectors, eigenvalues, np.empty(0), rank)
     eigenvalues, vectors = laplacian_eigenpairs(
         laplacian,

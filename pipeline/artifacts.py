@@ -21,8 +21,13 @@ class Discovery:
 @dataclass(frozen=True)
 class Training:
     experience: Trace  # played after collection
+    forgotten: np.ndarray  # the timeline of earlier such play, which `replay_steps` pushed out
     discovery: Discovery  # of the last cycle: what the options were trained on
     history: dict[str, list[np.ndarray]]  # curves, by name
+
+    @property
+    def timeline(self) -> np.ndarray:
+        return np.concatenate([self.forgotten, self.experience.timeline()])
 
 
 @dataclass(frozen=True)

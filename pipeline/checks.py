@@ -52,15 +52,17 @@ def memory_needed(config: Config, world: World) -> int:
     # Collection ends early once it has its rows, which takes a few steps for each.
     steps = 4 * states if config.collect.policy == "exhaustive" else min(budget, 4 * (config.collect.rows or budget))
     if config.cycles > 1:
-        steps = config.explore.frames // world.frame_skip
-    network = 0
+        later = (config.explore.frames - config.collect.frames) // world.frame_skip
+    else:
+        later = behavior.frames // world.frame_skip if isinstance(behavior, DQNConfig) else 0
+    steps, network = steps + min(later, config.replay_steps or later), 0
     if isinstance(behavior, DQNConfig):
-        steps += behavior.frames // world.frame_skip * (config.cycles == 1)
         widths = [states or RAM_BITS, *behavior.hidden]
         trunk = sum(a * b for a, b in pairwise(widths)) + 4 * behavior.batch_size * sum(widths)
         heads = 2 * count * len(world.action_names) * (widths[-1] + behavior.batch_size)
         network = 32 * (trunk * (1 if behavior.shared_trunk else 2 * count) + heads) + 8 * count * steps
-    return 300 * steps + 200 * count * states + network
+    steps += config.evaluate.downstream.frames // world.frame_skip
+    return 300 * steps + 60 * later + 200 * count * states + network
 
 
 def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
@@ -76,6 +78,8 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
     tabular = features == "cells" or (features == "native" and states > 0)
     studies = set(config.evaluate.studies)
     as_in_paper = isinstance(env, AtariConfig) and env.game in PAPER_GAMES and (skip, env.sticky) == (1, 0)
+    training_frames = config.behavior.frames if isinstance(config.behavior, DQNConfig) else 0
+    discovery_frames = config.explore.frames if config.cycles > 1 else config.collect.frames + training_frames
     return [
         (
             bits and (purposes.count or 0) > RAM_BITS,
@@ -121,8 +125,10 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
             "purposes.rarity needs one-hot features, a count, purposes.signs=positive and the normalized Laplacian.",
         ),
         (
-            isinstance(config.behavior, ValueIterationConfig) and config.behavior.motion and features != "cells",
-            "behavior.motion needs features=cells.",
+            isinstance(config.behavior, ValueIterationConfig)
+            and (config.behavior.motion or config.behavior.routes)
+            and (features != "cells" or purposes.signs == "fewer_terminal"),
+            "behavior.motion and behavior.routes need features=cells, and purposes.signs=both or positive.",
         ),
         (purposes.count is None and config.cycles > 1, "With cycles > 1, purposes.count must be a number."),
         (
@@ -149,6 +155,18 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
         (
             bool(studies - {"diffusion_time"}) and states > STUDY_STATES,
             f"Studies other than diffusion_time are limited to {STUDY_STATES:,} states.",
+        ),
+        (
+            0 < config.evaluate.downstream.frames <= discovery_frames,
+            f"evaluate.downstream.frames must be more than the {discovery_frames:,} that discovery may take.",
+        ),
+        (
+            config.evaluate.downstream.frames > 0 and (behavior == "lookahead" or states > DQN_STATES),
+            f"evaluate.downstream needs options that act without look-ahead, and at most {DQN_STATES:,} states.",
+        ),
+        (
+            config.evaluate.downstream.frames > 0 and config.replay_steps is not None,
+            "evaluate.downstream learns from all the play that it pays for; use replay_steps=null.",
         ),
         (
             config.objective is not None and config.until not in ("evaluate", "report"),

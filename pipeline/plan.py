@@ -44,7 +44,7 @@ def _input_hashes(config: Config, world: World) -> dict[str, str]:
     inputs = {
         "collect": {"seed", "games", "env", "collect"},
         "discover": {"features", "purposes"},
-        "train": {"behavior", "cycles", "explore"},
+        "train": {"behavior", "cycles", "replay_steps", "explore"},
         "evaluate": {"evaluate"},
         "report": set(),
     }

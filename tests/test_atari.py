@@ -136,9 +136,12 @@ def test_look_ahead_is_greedy_and_its_frames_count():
     assert len(set(trace.transitions.action)) > 1
 
 
-def test_holding_up_scores_23_on_freeway():
-    episode = record(started("freeway", 1), ConstantAction(1), Seat(), Random(0), 18_000)
-    assert episode.notes["reward"].sum() == 23
+def test_holding_up_on_freeway_scores_as_in_gymnasium():
+    env = gymnasium.make("ale_py:ALE/Freeway-v5", obs_type="ram", frameskip=1, repeat_action_probability=0)
+    env.reset(seed=0)
+    expected = sum(env.step(1)[1] for _ in range(3000))
+    episode = record(started("freeway", 1), ConstantAction(1), Seat(), Random(0), 3000)
+    assert episode.notes["reward"].sum() == expected > 0
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from eigenoptions.models.dqn import DQN, Architecture, eigenbehavior_target, fas
 from eigenoptions.models.features import OneHot
 from eigenoptions.models.inputs import NetworkInputs
 from eigenoptions.models.options import NeuralOptions
-from eigenoptions.models.replay import sample_batches
+from eigenoptions.models.replay import sample_steps
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 STATES = 8
@@ -66,21 +66,21 @@ def test_target_may_terminate():
     assert eigenbehavior_target(reward, torch.tensor([0.5, 0.5, 0.0]), next_q).tolist() == [[2, 1, 1]]
 
 
-@pytest.mark.parametrize(("lives", "reward", "continues"), [(True, [0, -1], False), (False, [1, -1], True)])
-def test_a_lost_life_ends_play_and_never_pays(lives, reward, continues):
+@pytest.mark.parametrize(("lives", "reward", "discount"), [(True, [0, -1], 0), (False, [1, -1], 0.5)])
+def test_a_lost_life_ends_play_and_never_pays(lives, reward, discount):
     steps = np.zeros(2, STEP)
     steps["life_lost"][0], steps["action"][1] = True, NO_ACTION
     inputs, rng = NetworkInputs(OneHot(2), np.arange(2)), np.random.default_rng(0)
     transitions = Transitions(np.arange(2), steps)
-    [batch] = sample_batches(transitions, inputs, lambda _: np.array([[1.0, -1.0]]), lives, (1, 1), rng)
-    assert (batch.reward.tolist(), batch.continues.tolist()) == ([reward], [continues])
+    [batch] = sample_steps(transitions, inputs, lambda _: np.array([[1.0, -1.0]]), 0.5, lives, (1, 1), rng)
+    assert (batch.reward.tolist(), batch.discount.tolist()) == ([reward], [discount])
 
 
 @pytest.mark.parametrize("shared_trunk", [True, False])
 def test_numpy_acts_as_torch_learned(shared_trunk, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     rng = np.random.default_rng(0)
-    network = DQN(Architecture(5, (8, 8), 4, 3, shared_trunk), 0.9, 0.1, torch.device("cpu"), rng)
+    network = DQN(Architecture(5, (8, 8), 4, 3, shared_trunk), 0.1, torch.device("cpu"), rng)
     network._online.copy_(torch.from_numpy(rng.standard_normal(len(network._online))))
     value, advantage = network._q_values(torch.eye(5), network._online_layers)
     expected = (value[:, None] + advantage - advantage.mean(dim=1, keepdim=True)).mT.numpy()

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from eigenoptions.models.planning import count_model, survival, value_iteration
+from eigenoptions.models.planning import count_model, living_share, survival, value_iteration
 from eigenoptions.models.ram_roles import context_bytes, coordinate_bytes, motion_bytes
+from eigenoptions.models.route_search import best_routes
 from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
 
 X, Y, COPY_OF_X, CLOCK, ENEMY, ROOM, KEY, LIVES, WIND = range(10, 19)
@@ -36,7 +37,7 @@ def test_roles_of_bytes_are_found(toy_game):
     coordinates = coordinate_bytes(toy_game)
     assert sorted(coordinates) == [X, Y]
     place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
-    assert context_bytes(toy_game, coordinates, place).tolist() == [ROOM, KEY]
+    assert [found.tolist() for found in context_bytes(toy_game, coordinates, place)] == [[ROOM], [KEY]]
     assert motion_bytes(toy_game, coordinates).tolist() == [WIND]
 
 
@@ -60,8 +61,15 @@ def test_plans_do_not_wait_for_flukes():
     assert value_iteration(model(*steps, least_chance=0.05), potentials, 0.99)[1][0, 0] == 0
 
 
-def test_a_deadly_fall_has_no_chance_of_survival():
-    assert survival(model((0, 0, 1, 0), (0, 1, 3, 0), (1, 0, 2, 0), (2, 0, 0, 1))).tolist() == [1, 0, 0, 1]
+def test_a_fall_is_deadly_once_it_was_tried_often():
+    fall = [(1, 0, 2, 0), (2, 0, 0, 1)]
+    for tries, chance in (1, 0.5), (9, 0.1):
+        assert survival(model((0, 0, 1, 0), (0, 1, 3, 0), *fall * tries)).tolist() == [1, chance, chance, 1]
+
+
+def test_a_death_and_its_scene_are_no_goals():
+    state, cell = np.array([0, 1, 2, 3, 4, 0, 1]), np.array([0, 1, 2, 3, 3, 0, 1])
+    assert living_share(state, cell, np.arange(7) == 2, 5).tolist() == [1, 0.5, 0, 0, 0]
 
 
 def test_cycles_reach_the_end_of_a_corridor_that_ez_greedy_does_not(run_here, tmp_path):
@@ -81,3 +89,18 @@ def test_cycles_reach_the_end_of_a_corridor_that_ez_greedy_does_not(run_here, tm
     assert coverage["eigenoptions"]["cells"] == len(np.unique(result.transitions.next_obs)) == 146
     assert coverage["ez_greedy"]["cells"] < 100
     assert coverage["ez_greedy"]["frames"] == len(result.transitions) == 20_000
+
+
+@pytest.mark.parametrize(("planned", "actions"), [(0.1, [3, 4]), (0.95, [None, None])])
+def test_a_stored_path_is_followed_where_it_beats_the_plan(planned, actions):
+    # Cells 0, 1, 2, with the goal in 2. Of two episodes from one state, the first pays a life and the second pauses.
+    rams = np.array([[0, 0], [1, 7], [2, 7], [0, 0], [1, 9], [1, 9], [2, 9], [1, 5]], np.uint8)
+    steps = np.zeros(8, STEP)
+    steps["action"] = 1, 2, NO_ACTION, 3, NO_ACTION, 4, 0, NO_ACTION
+    steps["life_lost"][0] = steps["terminated"][1] = True
+    potentials, values = np.array([[0.0], [0], [1]]), np.array([[planned], [planned / 0.9], [0]])
+    routes = best_routes(Transitions(rams, steps), rams[:, 0].astype(int), potentials, values, 0.9)
+    found = [routes.next_step(ram, 0) for ram in rams[[0, 4]]]
+    assert [step and step[0] for step in found] == actions
+    assert [step[1] for step in found if step] == [0.9, 1][: len(routes.value)]
+    assert routes.next_step(rams[6], 0) is None

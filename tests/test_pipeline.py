@@ -16,6 +16,7 @@ from eigenoptions.pipeline.envs.atari import AtariGame
 EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
 OVERLAYS = {
     "explore": EXPLORE,
+    "downstream": [*EXPLORE, *(f"evaluate.downstream.{item}" for item in ("frames=14k", "updates=24", "tests=1"))],
     "paper_atari": [
         "collect.rows=500",
         "purposes.at_most=3",
@@ -126,3 +127,12 @@ def test_a_game_without_annotations_and_a_dqn_in_cycles(run_here):
     assert len(result.transitions) == 3000
     assert result.metrics["coverage"]["eigenoptions"]["frames"] == 12_000
     assert result.metrics["coverage"]["random"]["cells"] > 1
+
+
+def test_a_replay_cap_drops_old_play_but_not_its_coverage(run_here):
+    result = run_here(*TINY, *EXPLORE, "env.game=ms_pacman", "replay_steps=700", "evaluate.baselines=[random]")
+    transitions, coverage = result.transitions, result.metrics["coverage"]
+    collected = run_here(*TINY, *EXPLORE, "env.game=ms_pacman", "until=collect").transitions
+    assert len(collected) < len(transitions) <= len(collected) + 700
+    assert coverage["eigenoptions"]["frames"] == coverage["random"]["frames"] == 12_000
+    assert coverage["eigenoptions"]["cells"] > len(np.unique(transitions.next_obs[:, [10, 16]] // 8, axis=0))

@@ -118,7 +118,7 @@ def test_files_cannot_name_code(tmp_path):
 
 @pytest.mark.parametrize(
     "overrides",
-    [[*TINY, "behavior.updates=420", "until=evaluate"], [*CYCLES, "workers=1", "env.sticky=0.25"]],
+    [[*TINY, "behavior.updates=420", "replay_steps=90", "until=evaluate"], [*CYCLES, "workers=1", "env.sticky=0.25"]],
     ids=["dqn", "cycles"],
 )
 def test_a_run_stopped_after_every_checkpoint_ends_the_same(run_here, monkeypatch, overrides):

@@ -2,5 +2,6 @@ kind: value_iteration
 discount: 0.9
 lives: false        # true: a lost life ends an option, and is never rewarded
 motion: false       # with features=cells: plan on exact positions and the bytes that predict motion
+routes: false       # with features=cells: follow a stored path from an exact state, where it beats the plan
 least_chance: 0     # outcomes rarer than this are not planned for
 tolerance: 1e-13    # sweeps end when no value changes by more

@@ -4,7 +4,8 @@ defaults:
   - override /behavior: value_iteration
   - override /features: cells
 
-cycles: 100
+cycles: 80
+games: 4    # few, so that each plays whole episodes within a cycle
 
 env:
   game: montezuma_revenge
@@ -18,12 +19,13 @@ purposes:
   count: 7
   laplacian: normalized
   signs: positive
-  rarity: 1
+  rarity: 2
 
 behavior:
   discount: 0.997
   lives: true
   motion: true
+  routes: true
   least_chance: 0.05
   tolerance: 1e-4
 
@@ -31,6 +33,7 @@ explore:
   epsilon: 0
   option_steps: 400
   patience: 25
+  momentum: 0.5
 
 evaluate:
   baselines: [ez_greedy]

@@ -26,6 +26,9 @@ class Behavior(ABC):
         """Returns a point of each learning curve, with a value for each option."""
         return {}
 
+    def forget(self) -> None:  # noqa: B027
+        """Old rows have left the store, so the others have moved."""
+
     def state(self) -> dict:
         return {}
 

@@ -1,15 +1,15 @@
 """Eigenbehaviors learned by one DQN."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import numpy as np
 import torch
 
-from ...conf.schema import DQNConfig
-from ...models.dqn import DQN, Architecture
+from ...conf.schema import DQNConfig, LearnerConfig
+from ...models.dqn import DQN, Architecture, Batch
 from ...models.inputs import NetworkInputs
 from ...models.options import NeuralOptions
-from ...models.replay import IntrinsicRewards, sample_batches
+from ...models.replay import IntrinsicRewards, sample_steps
 from ...models.transitions import Transitions
 from ..artifacts import Discovery
 from .base import Behavior
@@ -19,40 +19,35 @@ WARM_UP_UPDATES = 100
 
 
 class Learner:
-    """A DQN with its schedule, on any rewards."""
+    """A DQN with its schedule, on any batches."""
 
     def __init__(
         self,
-        config: DQNConfig,
+        config: LearnerConfig,
         inputs: NetworkInputs,
         heads: int,
         actions: int,
         device: str,
         rng: np.random.Generator,
+        *,
+        shared_trunk: bool = True,
         may_terminate: bool = True,
     ) -> None:
         self._config, self.inputs = config, inputs
         device = device if device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
-        shape = Architecture(len(inputs.columns), config.hidden, heads, actions, config.shared_trunk)
-        self.network = DQN(shape, config.discount, config.target_rate, torch.device(device), rng, may_terminate)
+        shape = Architecture(len(inputs.columns), config.hidden, heads, actions, shared_trunk)
+        self.network = DQN(shape, config.target_rate, torch.device(device), rng, may_terminate)
 
-    def learn(
-        self,
-        transitions: Transitions,
-        rewards: Callable[[np.ndarray], np.ndarray],
-        updates: np.ndarray,
-        total: int,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        """Takes the numbered `updates`, out of `total`, and returns each head's mean loss."""
+    def learn(self, batches: Iterable[Batch], updates: np.ndarray) -> np.ndarray:
+        """Takes the numbered `updates` of the schedule, one on each batch, and returns each head's mean loss."""
         config = self._config
         # The rate falls to zero in the second half, which leaves values quiet enough to decide termination.
-        rates = config.learning_rate * np.minimum((updates + 1) / WARM_UP_UPDATES, 2 - 2 * updates / total).clip(max=1)
-        batches = sample_batches(transitions, self.inputs, rewards, config.lives, (len(rates), config.batch_size), rng)
+        shares = np.minimum((updates + 1) / WARM_UP_UPDATES, 2 - 2 * updates / config.updates).clip(max=1)
+        rates = (config.learning_rate * shares).tolist()
         callers_threads = torch.get_num_threads()
         torch.set_num_threads(config.threads)
         try:
-            losses = [self.network.update(batch, rate) for batch, rate in zip(batches, rates.tolist(), strict=True)]
+            losses = [self.network.update(batch, rate) for batch, rate in zip(batches, rates, strict=True)]
         finally:
             torch.set_num_threads(callers_threads)
         return torch.stack(losses).mean(dim=0).cpu().numpy()
@@ -69,7 +64,9 @@ class DQNBehavior(Behavior):
         rng: np.random.Generator,
     ) -> None:
         self._config, (self._purpose, self._sign) = config, signs
-        self._learner = Learner(config, inputs, len(self._purpose), actions, device, rng)
+        self._learner = Learner(
+            config, inputs, len(self._purpose), actions, device, rng, shared_trunk=config.shared_trunk
+        )
         self.rounds = -(-config.updates // UPDATES_IN_A_ROUND)
 
     def aim(self, discovery: Discovery, transitions: Transitions) -> None:
@@ -81,10 +78,15 @@ class DQNBehavior(Behavior):
         config = self._config
         self._rewards.cover(transitions.states)
         updates = np.array_split(np.arange(config.updates), self.rounds)[round_index]
-        return {"loss": self._learner.learn(transitions, self._option_rewards, updates, config.updates, rng)}
+        inputs, shape = self._learner.inputs, (len(updates), config.batch_size)
+        batches = sample_steps(transitions, inputs, self._option_rewards, config.discount, config.lives, shape, rng)
+        return {"loss": self._learner.learn(batches, updates)}
 
     def options(self) -> NeuralOptions:
         return NeuralOptions(self._purpose, self._sign, self._learner.inputs, *self._learner.network.export())
+
+    def forget(self) -> None:
+        self._rewards.forget()
 
     def state(self) -> dict:
         return {"network": self._learner.network.state(), "scale": self._scale}

@@ -6,8 +6,9 @@ from ...conf.schema import PurposesConfig, ValueIterationConfig
 from ...models.cells import Cells, example_of_each
 from ...models.features import Tabular
 from ...models.options import TabularOptions
-from ...models.planning import count_model, survival, value_iteration
+from ...models.planning import count_model, living_share, survival, value_iteration
 from ...models.ram_roles import motion_bytes
+from ...models.route_search import best_routes
 from ...models.transitions import Transitions
 from ..artifacts import Discovery
 from .base import Behavior, signed_purposes
@@ -34,20 +35,16 @@ class ValueIteration(Behavior):
         )
         purpose, sign = signed_purposes(len(vectors), self._purposes.signs != "positive")
         potentials = vectors[purpose].T * sign
-        if table is not features:
-            potentials = potentials[features.index(example_of_each(transitions.states, state))]
+        cell = features.index(example_of_each(transitions.states, state)) if config.motion else np.arange(table.size)
+        potentials = potentials[cell]
         if config.lives:
             # States in a deadly fall are rare for a reason, and no goal.
-            potentials = np.where(potentials > 0, potentials * survival(model)[:, None] ** 2, potentials)
-        import os
-
-        if sd := float(os.environ.get("SOFT", 0)):
-            keep = 1 - model.failing
-            boost = np.where(keep > 1e-9, keep.clip(1e-9) ** (sd - 1), 1)
-            model.continuing.data *= np.repeat(boost, np.diff(model.continuing.indptr))
-            model.failing[:] = 1 - keep * boost
-        solution = value_iteration(model, potentials, config.discount, config.tolerance)
-        self._options = TabularOptions(purpose, sign, table, *solution)
+            alive = survival(model) * living_share(state, cell[state], transitions.steps["life_lost"], table.size)
+            potentials = np.where(potentials > 0, potentials * alive[:, None] ** 2, potentials)
+            potentials /= np.abs(potentials).max(axis=0).clip(1e-300)
+        actions, values = value_iteration(model, potentials, config.discount, config.tolerance)
+        routes = best_routes(transitions, state, potentials, values, config.discount) if config.routes else None
+        self._options = TabularOptions(purpose, sign, table, actions, values, routes)
         if self._purposes.signs == "fewer_terminal":
             terminal = (self._options.values == 0).sum(axis=0).reshape(-1, 2)
             self._options = self._options.subset(2 * np.arange(len(vectors)) + terminal.argmin(axis=1))
@@ -66,4 +63,4 @@ class ValueIteration(Behavior):
         assert isinstance(cells, Cells)
         if self._motion is None:
             self._motion = motion_bytes(transitions.without_bytes(self._purposes.ignore_bytes), cells.coordinates)
-        return Cells.seen_in(transitions.states, cells.coordinates, 1, np.append(cells.context, self._motion))
+        return cells.seen_in(transitions.states, width=1, context=np.append(cells.context, self._motion))

@@ -23,7 +23,7 @@ class Sweep:
 
     def __init__(self, arguments: list[str]) -> None:
         values = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
-        settings = {k: v for k, v in values.items() if not k.startswith(("hydra", *NOT_IDENTITY))}
+        settings = {k: v for k, v in values.items() if not k.startswith(("hydra", "launch", *NOT_IDENTITY))}
         folder = values.get("hydra.sweep.dir") or values.get("run_dir") or f"runs/sweep-{digest(settings)[:8]}"
         self._is_sweep = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
         if self._is_sweep and any(mark in folder for mark in ",$"):
@@ -47,7 +47,7 @@ class Sweep:
             raise InputError(f"{len(reports)} of the sweep's jobs failed. Repeat the command to try them again.")
 
     def run_job(self, composed: DictConfig) -> float | None:
-        """The job's `objective`, for a search. A job that fails gives NaN, and the others go on."""
+        """The job's `objective`, for a search. A job that fails gives the worst value, and the others go on."""
         from ..plan import make_plan
         from ..runner import execute
 
@@ -71,7 +71,7 @@ class Sweep:
             self._failures.mkdir(parents=True, exist_ok=True)
             report = f"job {hydra.job.num} ({' '.join(hydra.overrides.task)}): {one_line(error)}"
             (self._failures / str(hydra.job.num)).write_text(report, "utf-8")
-            return math.nan
+            return math.inf if "minimize" in str(hydra.sweeper.get("direction")) else -math.inf
 
 
 def _cores_of_job(launcher: DictConfig) -> int | None:

@@ -9,11 +9,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from ale_py import Action, ALEInterface, LoggerMode, roms
+from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
+from cachetools import LRUCache
 
 from ...models.errors import InputError
 from ...models.features import RamBits
 from .annotations import ANNOTATIONS, ROOM_SHIFT
+
+LOOK_AHEAD_STATES = 30_000
 
 
 def game_id(spelling: str) -> str:
@@ -83,6 +86,7 @@ class AtariGame:
         self._actions = [action.value for action in self._ale.getMinimalActionSet()]
         self._power_on = self._ale.cloneState(include_rng=True)
         self._random = random.Random(0)
+        self._tried: LRUCache[bytes, np.ndarray] = LRUCache(LOOK_AHEAD_STATES)
         self.frames = 0
         self._begin()
 
@@ -123,15 +127,21 @@ class AtariGame:
 
     def successors(self) -> np.ndarray:
         """The RAM after each action, if it does not stick. The game goes on as if nothing had been tried."""
-        ale, frame_skip = self._ale, self._world.frame_skip
-        state = ale.cloneState()
-        ram = np.empty((len(self._actions), len(self.obs)), np.uint8)
+        state = self._ale.cloneState()
+        # Hundreds of options pass through the same states. Their frames count all the same.
+        self.frames += len(self._actions) * self._world.frame_skip
+        key = hashlib.sha256(state.serialize()).digest()
+        if key not in self._tried:
+            self._tried[key] = self._try_actions(state)
+        return self._tried[key]
+
+    def _try_actions(self, state: ALEState) -> np.ndarray:
+        ale, ram = self._ale, np.empty((len(self._actions), len(self.obs)), np.uint8)
         for action, row in zip(self._actions, ram, strict=True):
-            for _ in range(frame_skip):
+            for _ in range(self._world.frame_skip):
                 ale.act(action)
             ale.getRAM(row)
             ale.restoreState(state)
-        self.frames += len(ram) * frame_skip
         return ram
 
     def successors_of(self, other: ALEInterface) -> np.ndarray:

@@ -53,8 +53,12 @@ class GymGame:
         for action in actions:
             self.step(action)
 
-    def screen(self) -> np.ndarray | None:
-        return None
+    def screen(self) -> np.ndarray:
+        try:
+            picture = self._env.render()
+        except (NotImplementedError, gymnasium.error.DependencyNotInstalled) as error:
+            raise InputError(f"The environment cannot draw itself. {error}") from error
+        return np.asarray(picture)
 
 
 def observer(space: gymnasium.Space) -> Callable[[Any], np.ndarray]:
@@ -142,9 +146,9 @@ class GymWorld:
         with closing(self.make_env()) as env:
             return space_sizes(env), spaces.flatdim(env.action_space), state_count(env.observation_space)
 
-    def make_env(self, **kwargs: Any) -> gymnasium.Env:
+    def make_env(self) -> gymnasium.Env:
         try:
-            env = gymnasium.make(self.name, self.episode_steps, disable_env_checker=True, **self.kwargs, **kwargs)
+            env = gymnasium.make(self.name, self.episode_steps, disable_env_checker=True, **self.kwargs)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             raise InputError(
                 f"Cannot make env.id={self.name}: {error} (Write module:Id if a module of yours registers it.)"

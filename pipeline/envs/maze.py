@@ -91,11 +91,8 @@ class Maze:
     def features(self) -> OneHot:
         return OneHot(len(self.moves))
 
-    def make_env(self, **kwargs: Any) -> gymnasium.Env:
-        return TimeLimit(MazeEnv(self.layout, goal_ends=False, **kwargs), self.episode_steps)
-
     def make_game(self) -> GymGame:
-        return GymGame(self.make_env())
+        return GymGame(TimeLimit(MazeEnv(self.layout, goal_ends=False, render_mode="rgb_array"), self.episode_steps))
 
     def rooms(self, cells: np.ndarray) -> np.ndarray | None:
         return None

@@ -9,24 +9,10 @@ from tqdm import tqdm
 from ..envs.base import World
 from ..rollout.arena import ROUND_STEPS, Arena
 from ..rollout.loop import Policy
-from ..rollout.trace import Trace
+from ..rollout.trace import VISIT
 from ..rollout.workers import Workers
 
-# A timeline has a row for each step, in the order of play.
-VISIT = np.dtype([("cell", np.int64), ("frames", np.int16), ("terminated", bool)])
 CURVE_POINTS = 50
-
-
-def timeline(trace: Trace) -> np.ndarray:
-    """The cells that a trace's steps led to. Its games played side by side, so their steps are interleaved."""
-    sources = trace.transitions.sources
-    sources = sources[np.argsort(trace.steps["game"][sources], kind="stable")]
-    game = trace.steps["game"][sources]
-    sources = sources[np.argsort(np.arange(len(game)) - np.searchsorted(game, game), kind="stable")]
-    visits = np.empty(len(sources), VISIT)
-    visits["cell"], visits["frames"] = trace.notes["cell"][sources + 1], trace.notes["frames"][sources]
-    visits["terminated"] = trace.steps["terminated"][sources]
-    return visits
 
 
 def play_frames(
@@ -36,7 +22,7 @@ def play_frames(
     parts, left = [np.empty(0, VISIT)], frames
     with Arena(workers, seed, games) as arena:
         while left >= workers.world.frame_skip:
-            parts.append(timeline(arena.start(policy, int(np.clip(left // step_cost, 1, ROUND_STEPS)))()))
+            parts.append(arena.start(policy, int(np.clip(left // step_cost, 1, ROUND_STEPS)))().timeline())
             spent = int(parts[-1]["frames"].sum())
             bar.update(min(spent, left))
             left -= spent

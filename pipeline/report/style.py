@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 METHOD_COLOURS = {
     "eigenoptions": "#0b6bcb",
     "random": "#8a8a8a",
+    "epsilon_greedy": "#8a8a8a",
     "ez_greedy": "#e08a00",
     "random_directions": "#2e9e6b",
 }

@@ -30,6 +30,11 @@ def coverage_table(metrics: dict[str, Any]) -> list[dict[str, str]]:
     return rows
 
 
+def downstream_table(metrics: dict[str, Any]) -> list[dict[str, Any]]:
+    agents = metrics.get("downstream", {}).items()
+    return [{"exploration": name, f"score after {agent['frames']:,} frames": agent["score"]} for name, agent in agents]
+
+
 def options_sentence(metrics: dict[str, Any]) -> str:
     options = metrics["options"]
     return (
@@ -47,5 +52,7 @@ def summary(result: Result) -> str:
             "",
             options_sentence(metrics),
         ]
+        if "downstream" in metrics:
+            lines += ["", tabulate(downstream_table(metrics), "keys"), ""]
     finished = is_finished(result.manifest, "report")
     return "\n".join([*lines, f"Report: {result.path / 'report.html'}" if finished else f"Run: {result.path}"])

@@ -86,6 +86,10 @@ class OptionExplorer:
         if seat.option == NO_OPTION and not seat.countdown:
             seat.option, seat.best_value = random.randrange(len(self.options)), 0.0
         if seat.option != NO_OPTION:
+            # One step off a stored path would lose it for good.
+            if step := self.options.route_step(game.obs, seat.option):
+                seat.best_value = 0.0
+                return step[0]
             action, value = option_choice(self.options, seat.option, game, seat)
             if value > seat.best_value or game.life_lost:
                 seat.best_value, seat.countdown = value, config.patience or -1
@@ -94,6 +98,9 @@ class OptionExplorer:
                 return random.randrange(self.actions) if random.random() < config.epsilon else action
             seat.option, seat.repeats = NO_OPTION, 0
             seat.countdown = 1 + int(config.wander_steps * random.expovariate(1))
+            # The unknown most often lies straight on.
+            if config.momentum and seat.actions and random.random() < config.momentum:
+                seat.repeats = seat.countdown
         seat.countdown -= 1
         return EzGreedy(self.actions).act(game, seat, random)
 

@@ -9,6 +9,8 @@ from ...models.transitions import NO_ACTION, Transitions
 
 # The cell of a state; the game's reward for the step from it, and the frames that the step cost.
 NOTE = np.dtype([("cell", np.int64), ("reward", np.float32), ("frames", np.int16)])
+# A timeline has a row for each step, in the order of play.
+VISIT = np.dtype([("cell", np.int64), ("frames", np.int16), ("terminated", bool)])
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,17 @@ class Trace:
     @staticmethod
     def join(parts: Sequence["Trace"]) -> "Trace":
         return Trace(*(np.concatenate(arrays) for arrays in zip(*(part.arrays for part in parts), strict=True)))
+
+    def timeline(self) -> np.ndarray:
+        """The cells that the steps led to. The games played side by side, so their steps are interleaved."""
+        sources = self.transitions.sources
+        sources = sources[np.argsort(self.steps["game"][sources], kind="stable")]
+        game = self.steps["game"][sources]
+        sources = sources[np.argsort(np.arange(len(game)) - np.searchsorted(game, game), kind="stable")]
+        visits = np.empty(len(sources), VISIT)
+        visits["cell"], visits["frames"] = self.notes["cell"][sources + 1], self.notes["frames"][sources]
+        visits["terminated"] = self.steps["terminated"][sources]
+        return visits
 
     def by_game(self) -> "Trace":
         """Each game's play in one piece, with its unfinished last episode marked as truncated."""
@@ -69,6 +82,11 @@ class GrowingTrace:
         for array, new in zip(self._storage.arrays, part.arrays, strict=True):
             array[self._length : end] = new
         self._length = end
+
+    def remove(self, start: int, end: int) -> None:
+        for array in self._storage.arrays:
+            array[start : self._length - (end - start)] = array[end : self._length]
+        self._length -= end - start
 
     def _reserve(self, capacity: int) -> None:
         stored, self._length = self.trace, 0

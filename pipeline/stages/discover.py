@@ -83,11 +83,11 @@ def _fit_features(
     if isinstance(config, CellFeatures):
         # Coordinates are found once, in random play: later actions depend on the state, and so on everything.
         coordinates = previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions)
-        places = Cells.seen_in(states, coordinates, config.width, np.empty(0, np.int64))
+        places = Cells.unseen(coordinates, config.width).seen_in(states)
         if not config.context:
             return places
-        context = context_bytes(transitions, coordinates, places.index(states))
-        return Cells.seen_in(states, coordinates, config.width, context)
+        room, progress = context_bytes(transitions, coordinates, places.index(states))
+        return places.seen_in(states, room=room, context=progress)
     if isinstance(config, ProtoValueFeatures):
         from ...models.proto_values import ProtoValueFunctions, fit_basis
 

@@ -11,7 +11,7 @@ from ...models.options import Eigenoptions, LookaheadOptions
 from ..artifacts import Footage, Training
 from ..envs.maze import Maze
 from ..evaluation.baselines import RANDOM_DIRECTIONS, baseline_policy
-from ..evaluation.coverage import play_frames, summarize, timeline
+from ..evaluation.coverage import play_frames, summarize
 from ..evaluation.option_table import OptionTester
 from ..evaluation.probes import score
 from ..progress import progress
@@ -67,6 +67,12 @@ def evaluate(
             best, metrics["screening_random_directions"] = tester.screen(control, "screening the control")
             metrics["scores"][RANDOM_DIRECTIONS] = max(map(score, tester.episodes(control, best, "control scores")))
 
+    if config.evaluate.downstream.frames:
+        from ..evaluation.downstream import downstream
+
+        own_seed = derive_seed(seed, "downstream")
+        metrics["downstream"] = downstream(workers, collected, training, options, config, own_seed)
+
     studies = {}
     if isinstance(world, Maze) and config.evaluate.studies:
         from ..evaluation.maze_studies import run_studies
@@ -87,7 +93,9 @@ def _train_control(
     rng = generator(config.seed, RANDOM_DIRECTIONS)
     discovery = discover(collected.transitions, workers.world, control, rng, beyond_rank=True)
     rng = generator(config.seed, "train")
-    return train(workers, collected, discovery, control, rng, checkpoint, label="train the control")
+    # One cycle discovers nothing more, and the run's own settings keep `as_published`'s way of looking ahead.
+    settings = control if config.cycles > 1 else config
+    return train(workers, collected, discovery, settings, rng, checkpoint, label="train the control")
 
 
 def _coverage(
@@ -105,12 +113,12 @@ def _coverage(
         if name in trained:
             options, training = trained[name]
             cost = skip * (actions + 1 if isinstance(options, LookaheadOptions) else 1)
-            earlier = np.concatenate([timeline(collected), timeline(training.experience)])
+            earlier = np.concatenate([collected.timeline(), training.timeline])
             methods[name] = _Method(OptionExplorer(options, actions, config.explore), cost, earlier)
         else:
             methods[name] = _Method(baseline_policy(name, actions), skip, None)
 
-    spent = int(collected.notes["frames"].sum() + trained[EIGENOPTIONS][1].experience.notes["frames"].sum())
+    spent = int(collected.notes["frames"].sum() + trained[EIGENOPTIONS][1].timeline["frames"].sum())
     frames = settings.frames // skip * skip
     whole_run, frozen = {}, {}
     for name, method in methods.items():

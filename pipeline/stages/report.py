@@ -21,7 +21,7 @@ from ..progress import progress
 from ..report import curves, maze_figures, screens
 from ..report.html import Section, page
 from ..report.style import data_url, png
-from ..report.terminal import coverage_table, options_sentence
+from ..report.terminal import coverage_table, downstream_table, options_sentence
 from ..rollout.trace import Trace
 from ..rollout.workers import Workers
 from ..store import files
@@ -47,7 +47,7 @@ class Report:
             f"{config.purposes.laplacian}. {options_sentence(metrics)}"
         )
         settings = Section("Settings", "The run's config.", code=yaml.safe_dump(self.plan.settings, sort_keys=False))
-        parts = self._maze, self._coverage, self._rooms, self._options, self._footage, self._purposes
+        parts = self._maze, self._downstream, self._coverage, self._rooms, self._options, self._footage, self._purposes
         sections = [section for part in parts for section in part()]
         return page(f"Eigenoptions on {self.plan.world.name}", summary, [*sections, settings])
 
@@ -78,6 +78,11 @@ class Report:
             if name in self.metrics:
                 yield self._figure(title, text, draw(self.metrics[name]))
 
+    def _downstream(self) -> Iterator[Section]:
+        if agents := self.metrics.get("downstream"):
+            text = "One DQN on the game's reward, with three ways to explore. The frames of discovery count."
+            yield self._figure("Downstream", text, curves.downstream(agents), downstream_table(self.metrics))
+
     def _coverage(self) -> Iterator[Section]:
         text = (
             "Distinct cells at equal frames. In the whole run, the baselines also get the frames that collection "
@@ -90,7 +95,8 @@ class Report:
         if self.plan.config.cycles > 1 and (annotation := self._annotation):
             trace = Trace.join([self.collected, self.training.experience])
             cycles, stored = np.array(self.training.history["stored"]).T
-            cycle = np.repeat(np.append(0, cycles + 1), np.append(len(self.collected), np.diff(stored, prepend=0)))
+            kept = np.repeat(cycles + 1, stored)[stored.sum() - len(self.training.experience) :]
+            cycle = np.append(np.zeros(len(self.collected), int), kept)
             text = "Every visit of the run in grey, and where options ended, cycle by cycle."
             yield self._figure("Rooms", text, screens.room_map(annotation, trace, cycle))
 

@@ -10,6 +10,7 @@ import numpy as np
 from ...conf.schema import Config, DQNConfig, LookaheadConfig
 from ...models.inputs import fit_inputs
 from ...models.options import Eigenoptions
+from ...models.transitions import NO_ACTION
 from ..artifacts import Discovery, Training, TrainingState
 from ..behaviors.base import Behavior, signed_purposes
 from ..behaviors.lookahead import Lookahead
@@ -17,7 +18,7 @@ from ..envs.base import World
 from ..progress import progress
 from ..rollout.arena import Arena
 from ..rollout.policies import OptionExplorer
-from ..rollout.trace import GrowingTrace, Trace
+from ..rollout.trace import VISIT, GrowingTrace, Trace
 from ..rollout.workers import Workers
 from ..seeds import draw_seed, generator
 from ..store.folder import Checkpoint
@@ -38,20 +39,16 @@ def train(
     world, seed = workers.world, draw_seed(rng)
     behavior = make_behavior(config, world, collected, discovery, rng)
     schedule = _acting_steps(config, world, len(collected.transitions), behavior.rounds)
-    store = GrowingTrace(collected, len(collected) + int(schedule.sum() * 1.1))
-    done, seats, history = 0, None, {}
+    store = GrowingTrace(collected, len(collected) + int(1.1 * min(schedule.sum(), config.replay_steps or np.inf)))
+    done, seats, history, forgotten = 0, None, {}, np.empty(0, VISIT)
     if checkpoint and (state := checkpoint.load()):
-        done, seats, history, discovery = (
-            state.rounds,
-            state.seats,
-            state.training.history,
-            state.training.discovery,
-        )
-        store.extend(state.training.experience)
+        done, seats, earlier = state.rounds, state.seats, state.training
+        history, forgotten, discovery = earlier.history, earlier.forgotten, earlier.discovery
+        store.extend(earlier.experience)
         behavior.load_state(state.learner, with_user_features(discovery, config))
 
     def training() -> Training:
-        return Training(store.trace[len(collected) :], discovery, history)
+        return Training(store.trace[len(collected) :], forgotten, discovery, history)
 
     rounds = range(done, len(schedule))
     with Arena(workers, seed, config.games, seats) as arena, _tensorboard(log_dir, config, done) as board:
@@ -69,6 +66,7 @@ def train(
             explorer = OptionExplorer(options, len(world.action_names), config.explore)
             acting = arena.start(explorer, int(schedule[index])) if schedule[index] else None
             curves = behavior.learn(transitions, round_index, generator(seed, "learn", index))
+            stored = len(store.trace)
             if acting:
                 store.extend(played := acting())
                 if curves:
@@ -77,7 +75,10 @@ def train(
             for name, values in curves.items() if board else ():
                 for option, value in enumerate(values):
                     board.add_scalar(f"{name}/option_{option}", value, index)
-            curves["stored"] = np.array([cycle, len(store.trace) - len(collected)])
+            curves["stored"] = np.array([cycle, len(store.trace) - stored])
+            if config.replay_steps and len(store.trace) - len(collected) > config.replay_steps:
+                forgotten = np.append(forgotten, _forget(store, len(collected), config.replay_steps))
+                behavior.forget()
             for name, values in curves.items():
                 history.setdefault(name, []).append(values)
             if checkpoint and index + 1 < len(schedule) and checkpoint.is_due():
@@ -116,6 +117,16 @@ def _acting_steps(config: Config, world: World, collected_steps: int, rounds: in
         frames = config.behavior.frames if isinstance(config.behavior, DQNConfig) else 0
         steps, acting, idle = frames // world.frame_skip, 1, 0
     return np.pad(np.diff(np.arange(acting * rounds + 1) * steps // (acting * rounds)), (0, idle * rounds))
+
+
+def _forget(store: GrowingTrace, first: int, limit: int) -> np.ndarray:
+    """Removes whole stretches from row `first` on, and returns their timeline. A quarter goes, to do this seldom."""
+    trace = store.trace
+    ends = np.flatnonzero(trace.steps["action"] == NO_ACTION) + 1
+    end = ends[np.searchsorted(ends, len(trace) - limit * 3 // 4)]
+    timeline = trace[first:end].timeline()
+    store.remove(first, end)
+    return timeline
 
 
 def _reward_per_step(played: Trace, discovery: Discovery, options: Eigenoptions) -> np.ndarray:

@@ -14,6 +14,7 @@ from ...models.features import Observation, OneHot, RamBits, UserFeatures
 from ...models.inputs import NetworkInputs
 from ...models.nystrom import Neighborhoods, ProtoValueBasis
 from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions
+from ...models.routes import Routes
 from ...models.spectrum import Eigenpurposes
 from ..artifacts import Discovery, Footage, Training, TrainingState
 from ..rollout.loop import Seat
@@ -39,6 +40,7 @@ KINDS: dict[str, type] = {
     "neighborhoods": Neighborhoods,
     "network_inputs": NetworkInputs,
     "neural_options": NeuralOptions,
+    "routes": Routes,
     "tabular_options": TabularOptions,
     "lookahead_options": LookaheadOptions,
 }

@@ -1,0 +1,105 @@
+"""Rewrites the result tables in runs/reference/. Runs are kept in runs/results/, and finished ones are reused."""
+
+import argparse
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import experiments
+import numpy as np
+
+from eigenoptions.pipeline import Result, load_run, run
+
+TABLES = Path(__file__).parents[1] / "runs" / "reference"
+Row = dict[str, Any]
+
+
+def coverage(result: Result) -> Iterator[Row]:
+    for method, whole in result.metrics["coverage"].items():
+        row = {"method": method} | {key: whole.get(key) for key in ("frames", "cells", "rooms", "episodes_ended")}
+        frozen = result.metrics["frozen_coverage"][method]
+        yield row | ({"frozen cells": frozen["cells"]} if frozen["frames"] else {})
+
+
+def option_quality(result: Result) -> Iterator[Row]:
+    options = result.metrics["options"]
+    ending = [row["terminates"] for row in options if row["terminates"] is not None]
+    yield {
+        "options": len(options),
+        "positive": sum(row["intrinsic_return"] > 0 for row in options),
+        "beat baselines": sum(row["beats_baselines"] for row in options),
+        "beat baselines, same length": sum(row["beats_baselines_same_length"] for row in options),
+        "end by themselves": np.mean(ending),
+        "best score": result.metrics["scores"]["eigenoptions"],
+    } | {f"cells, {method}": whole["cells"] for method, whole in result.metrics["coverage"].items()}
+
+
+def paper_atari(result: Result) -> Iterator[Row]:
+    metrics = result.metrics
+    reached = sorted({mark for row in metrics["screening"] + metrics["options"] for mark in row["landmarks"]})
+    scores = {
+        f"score, {name}": metrics["scores"].get(name) for name in ("eigenoptions", "random_directions", "hold UP")
+    }
+    yield {
+        "rank": metrics["rank"],
+        "screened": len(metrics["screening"]),
+        "screened that reach a landmark": sum(bool(row["landmarks"]) for row in metrics["screening"]),
+        **scores,
+        "landmarks": "; ".join(reached),
+    }
+
+
+def every_game(result: Result) -> Iterator[Row]:
+    metrics = result.metrics
+    row = {"actions": len(result.manifest["environment"]["actions"]), "rows": metrics["rows"], "rank": metrics["rank"]}
+    yield row | {f"cells, {method}": whole["cells"] for method, whole in metrics["coverage"].items()}
+
+
+def downstream(result: Result) -> Iterator[Row]:
+    for method, agent in result.metrics["downstream"].items():
+        curve = zip(agent["curve"]["frames"], agent["curve"]["score"], strict=True)
+        yield {"method": method} | {f"score at {frames // 1000}k": score for frames, score in curve}
+
+
+READERS = {
+    "option_quality": option_quality,
+    "paper_atari": paper_atari,
+    "explore": coverage,
+    "explore_baselines": coverage,
+    "explore_long": coverage,
+    "ablations": coverage,
+    "gym": coverage,
+    "downstream": downstream,
+    "every_game": every_game,
+}
+
+
+def jobs(table: str) -> Iterator[tuple[Row, list[str], Path]]:
+    for labels, overrides in getattr(experiments, table)():
+        folder = Path("runs/results", table, re.sub(r"\W+", "_", " ".join(map(str, labels.values()))))
+        yield labels, [*overrides.split(), f"run_dir={folder}"], folder
+
+
+def write_table(table: str) -> None:
+    rows = []
+    for labels, overrides, folder in jobs(table):
+        result = load_run(folder) if (folder / "metrics.json").exists() else run(overrides)
+        rows += [labels | row for row in READERS[table](result)]
+    with (TABLES / f"{table}.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({k: f"{round(v, 2):g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=READERS, default=list(READERS))
+    parser.add_argument("--list", action="store_true", help="print the commands, to run them elsewhere")
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        if arguments.list:
+            print("\n".join(f"eigenoptions {' '.join(overrides)}" for _, overrides, _ in jobs(name)))
+        else:
+            write_table(name)
