@@ -1,5 +1,6 @@
-"""Collection and look-ahead against the bare emulator and other ways to step it. Loading ROMs is not timed."""
+"""Play against the bare emulator and other ways to step it. Loading ROMs is timed only in the discovery cycle."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from random import Random
@@ -12,6 +13,7 @@ from ale_py.registration import rom_id_to_name
 from timing import Row, seconds, side_by_side
 
 from eigenoptions.models.options import LookaheadOptions
+from eigenoptions.pipeline import run
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.rollout.loop import Seat, record
@@ -31,6 +33,19 @@ def collection() -> Iterator[Row]:
 def look_ahead() -> Iterator[Row]:
     for game, steps in (("freeway", 4000), ("montezuma_revenge", 1000)):
         yield from side_by_side(f"look-ahead, {game}", "steps/s", _look_ahead_rates(game, steps))
+
+
+def discovery_cycle() -> Iterator[Row]:
+    for game in ("montezuma_revenge", "hero"):
+        with tempfile.TemporaryDirectory() as folder:
+            overrides = ["experiment=explore", f"env.game={game}", "explore.frames=1M", "until=train"]
+            ours = seconds(partial(run, [*overrides, f"run_dir={folder}"]))
+        world = make_world(compose(overrides).env)
+        actions = np.random.default_rng(0).integers(len(world.action_names), size=2 * PEER_STEPS)
+        with Workers(world, CORES) as workers:
+            bare = max(workers.map(_bare_seconds, np.split(actions, CORES))) * 1e6 / (len(actions) * SKIP)
+        times = {"eigenoptions": ours, "two bare emulator processes, from 128k frames": bare}
+        yield from side_by_side(f"1M frames of the cycle, {game}", "s", times)
 
 
 def _collection_rates(game: str) -> dict[str, float]:

@@ -7,8 +7,7 @@ Run = tuple[dict[str, str | int], str]
 PAPER_GAMES = "freeway", "montezuma_revenge", "ms_pacman"
 UNTUNED_SEEDS = 11, 12, 13
 # Coverage of the whole run is all that these tables read.
-ONLY_COVERAGE = "evaluate.frames=0 evaluate.starts=1 evaluate.horizon=1 evaluate.score_frames=4"
-MONTEZUMA_SCORE = "[19,20,21]"
+EXPLORE = "experiment=explore evaluate.frames=0 evaluate.starts=1 evaluate.horizon=1 evaluate.score_frames=4"
 
 
 def option_quality() -> list[Run]:
@@ -44,10 +43,60 @@ def explore() -> list[Run]:
     return [
         (
             {"game": game, "sticky": str(sticky), "seed": seed},
-            f"experiment=explore env.game={game} explore.frames={frames} env.sticky={sticky} seed={seed} {ONLY_COVERAGE}",
+            f"{EXPLORE} env.game={game} explore.frames={frames} env.sticky={sticky} seed={seed} evaluate.baselines="
+            + f"[ez_greedy{',random_directions' * (not sticky)}{',random' * (not sticky and seed == 11)}]",
         )
-        for game, frames, sticky in settings
         for seed in UNTUNED_SEEDS
+        for game, frames, sticky in settings
+    ]
+
+
+def explore_long() -> list[Run]:
+    return [({"seed": 11}, f"{EXPLORE} explore.frames=10M cycles=200 seed=11 evaluate.baselines=[]")]
+
+
+def ablations() -> list[Run]:
+    variants = {
+        "no routes": "behavior.routes=false",
+        "no momentum": "explore.momentum=0",
+        "no lives counter": "behavior.lives=false",
+        "score bytes masked": "purposes.ignore_bytes=[19,20,21]",
+        "no motion bytes": "behavior.motion=false",
+        "no context bytes": "features.context=false",
+        "no rarity weights": "purposes.rarity=null purposes.signs=both purposes.count=4",
+        "rarity alone": "purposes.count=1",
+    }
+    return [
+        ({"variant": variant, "seed": seed}, f"{EXPLORE} seed={seed} evaluate.baselines=[] {change}")
+        for seed in UNTUNED_SEEDS[:2]
+        for variant, change in variants.items()
+    ]
+
+
+def downstream() -> list[Run]:
+    return [
+        ({"game": game, "seed": seed}, f"experiment=downstream env.game={game} seed={seed} evaluate.starts=1")
+        for seed in UNTUNED_SEEDS
+        for game in ("freeway", "montezuma_revenge", "hero")
+    ]
+
+
+def gym() -> list[Run]:
+    cycles = (
+        "features=proto_values purposes.count=4 cycles=5 collect.frames=10k explore.frames=150k behavior.updates=2k"
+    )
+    settings = [
+        ("MountainCar-v0", "observation", "evaluate.baselines=[ez_greedy,random_directions]"),
+        ("MountainCar-v0", "proto-value functions, 5 cycles", cycles),
+        ("Acrobot-v1", "observation", ""),
+        ("FrozenLake8x8-v1", "one-hot", "behavior=value_iteration"),
+        ("Taxi-v4", "one-hot", "behavior=value_iteration"),
+    ]
+    common = "env=gym evaluate.baselines=[ez_greedy] evaluate.seeds=1 evaluate.starts=4"
+    return [
+        ({"id": name, "features": label, "seed": seed}, f"{common} env.id={name} seed={seed} {extra}")
+        for seed in UNTUNED_SEEDS
+        for name, label, extra in settings
     ]
 
 

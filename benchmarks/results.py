@@ -67,7 +67,6 @@ READERS = {
     "option_quality": option_quality,
     "paper_atari": paper_atari,
     "explore": coverage,
-    "explore_baselines": coverage,
     "explore_long": coverage,
     "ablations": coverage,
     "gym": coverage,

@@ -5,12 +5,15 @@ import csv
 from pathlib import Path
 
 from decomposition import decomposition
-from emulation import collection, look_ahead
+from emulation import collection, discovery_cycle, look_ahead
+from interfaces import comparison, sweep, wrapper
 from tabulate import tabulate
 from training import training
-from whole_runs import main_job, mazes
+from whole_runs import main_job, mazes, proto_values
 
-BENCHMARKS = {each.__name__: each for each in (collection, look_ahead, decomposition, training, main_job, mazes)}
+PARTS = collection, look_ahead, decomposition, training, discovery_cycle
+WHOLES = main_job, mazes, proto_values, wrapper, sweep, comparison
+BENCHMARKS = {each.__name__: each for each in PARTS + WHOLES}
 TABLES = Path(__file__).parents[1] / "runs" / "reference" / "benchmarks"
 
 if __name__ == "__main__":

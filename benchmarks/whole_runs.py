@@ -29,6 +29,12 @@ def mazes() -> Iterator[Row]:
         yield from _measure("16 options on 300 × 300 cells", ["env=maze", f"env.layout={layout}"])
 
 
+def proto_values() -> Iterator[Row]:
+    for name in "MountainCar-v0", "Acrobot-v1":
+        arguments = ["env=gym", f"env.id={name}", "features=proto_values", "collect.rows=null", "until=discover"]
+        yield from _measure(f"purposes from 50,000 samples of {name}", arguments)
+
+
 def _measure(task: str, arguments: list[str], stage: str | None = None) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         command = [Path(sys.executable).with_name("eigenoptions"), *arguments, f"run_dir={folder}"]

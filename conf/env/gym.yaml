@@ -7,3 +7,7 @@ env:
 
 collect:
   frames: 50000
+
+purposes:
+  count: all            # a small observation has few
+  at_most: 8

@@ -20,6 +20,10 @@ template: |
     workers=2 device=cpu          emulator processes; auto, cpu or cuda
     env=maze env.layout=four_rooms
     env=gym env.id=MountainCar-v0
+    experiment=explore            the discovery cycle; explore.frames=2M is its budget
+    launch=joblib search=optuna   with -m: where the jobs run, and a search
+
+  eigenoptions-compare compares runs, and eigenoptions-play shows an option.
 
   Groups (choose with group=name):
 
