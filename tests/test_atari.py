@@ -49,13 +49,15 @@ def test_games_that_cannot_run_are_refused(name, message):
 def test_restore_look_ahead_and_reset_leave_no_trace(name):
     game = started(game_id(name), sticky=0.25)
     actions = np.random.default_rng(0).integers(len(game.successors()), size=(2, 30)).tolist()
-    opening = play(game, actions[0])
+    at_reset, opening = game.snapshot(), play(game, actions[0])
     snapshot = game.snapshot()
     onward = play(game, actions[1])
     game.restore(snapshot)
     game.successors()
     assert np.array_equal(play(game, actions[1]), onward)
     game.reset(0)
+    assert np.array_equal(play(game, actions[0]), opening)
+    game.restore(at_reset)
     assert np.array_equal(play(game, actions[0]), opening)
 
 

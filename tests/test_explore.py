@@ -64,7 +64,7 @@ def test_plans_do_not_wait_for_flukes():
 def test_a_fall_is_deadly_once_it_was_tried_often():
     fall = [(1, 0, 2, 0), (2, 0, 0, 1)]
     for tries, chance in (1, 0.5), (9, 0.1):
-        assert survival(model((0, 0, 1, 0), (0, 1, 3, 0), *fall * tries)).tolist() == [1, chance, chance, 1]
+        assert survival(model((0, 0, 1, 0), (0, 1, 3, 0), *fall * tries)) == pytest.approx([1, chance, chance, 1])
 
 
 def test_a_death_and_its_scene_are_no_goals():

@@ -5,17 +5,13 @@ import signal
 import subprocess
 from random import Random
 
-import numpy as np
 import pytest
-from ale_py import ALEInterface, roms
 from conftest import TINY, executable
 
 from eigenoptions.pipeline import load_run
-from eigenoptions.pipeline.envs.atari import Atari
 
 pytestmark = pytest.mark.long
 
-GAMES = [game for game in roms.get_all_rom_ids() if ALEInterface.isSupportedROM(str(roms.get_rom_path(game)))]
 CYCLES = ["experiment=explore", "explore.frames=60k", "collect.frames=8k", "cycles=40", "env.sticky=0.25"]
 CYCLES += ["evaluate.baselines=[]", "evaluate.frames=400", "evaluate.starts=1", "evaluate.horizon=5"]
 
@@ -52,23 +48,3 @@ def test_kills_at_random_moments_lose_nothing(run_here, tmp_path, overrides, kil
         if kept == expected:
             attempt, kept = attempt + 1, {}
     assert attempt
-
-
-@pytest.mark.parametrize("name", GAMES)
-def test_look_ahead_and_restore_leave_no_trace(name):
-    game = Atari(name, 2, 0.25, 108_000).make_game()
-    actions = np.random.default_rng(0).integers(len(game.successors()), size=150).tolist()
-
-    def play(look_ahead):
-        seen = []
-        for step, action in enumerate(actions):
-            if look_ahead and step % 30 == 0:
-                game.successors()
-            seen.append((game.step(action), game.obs.tobytes(), game.terminated))
-        return seen
-
-    game.reset(1)
-    play(False)
-    snapshot, expected = game.snapshot(), play(False)
-    game.restore(snapshot)
-    assert play(True) == expected

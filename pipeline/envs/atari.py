@@ -141,12 +141,18 @@ class AtariGame:
             for _ in range(self._world.frame_skip):
                 ale.act(action)
             ale.getRAM(row)
-            ale.restoreState(state)
+            self._go_back(state)
         return ram
+
+    def _go_back(self, state: ALEState) -> None:
+        # A reset leaves Q*bert and Tetris in the middle of a frame, which ALE's snapshots do not record.
+        if state.getEpisodeFrameNumber() == 0:
+            self._ale.reset_game()
+        self._ale.restoreState(state)
 
     def successors_of(self, other: ALEInterface) -> np.ndarray:
         """`successors` in the state of another emulator of this game."""
-        self._ale.restoreState(other.cloneState())
+        self._go_back(other.cloneState())
         return self.successors()
 
     def cell(self) -> int:
@@ -163,7 +169,7 @@ class AtariGame:
 
     def restore(self, snapshot: Any) -> None:
         state, random_state, attributes = snapshot
-        self._ale.restoreState(state)
+        self._go_back(state)
         self._random.setstate(random_state)
         vars(self).update(attributes, frames=self.frames)
 
