@@ -23,8 +23,7 @@ RUNS = 1000
 def wrapper() -> Iterator[Row]:
     for game, name in ("freeway", "Freeway"), ("montezuma_revenge", "MontezumaRevenge"):
         with tempfile.TemporaryDirectory() as folder:
-            small = "collect.rows=5k", "behavior.updates=1k", "behavior.frames=10k"
-            result = run([f"env.game={game}", *small, "until=train", f"run_dir={folder}"])
+            result = run([f"env.game={game}", "until=train", f"run_dir={folder}"])
             make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5")
             wrapped, actions = OptionsWrapper(make(), result), make().action_space.n
             rates = {

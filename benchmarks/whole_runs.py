@@ -20,7 +20,8 @@ def main_job() -> Iterator[Row]:
 
 
 def mazes() -> Iterator[Row]:
-    yield from _measure("four rooms, diffusion curve to 128 options", ["experiment=maze_diffusion"], "evaluate")
+    only_curve = ["experiment=maze_diffusion", "evaluate.frames=0", "evaluate.starts=1", "until=evaluate"]
+    yield from _measure("four rooms, diffusion curves to 128 options", only_curve, stages=True)
     yield from _measure("four rooms, Q-learning figure", ["experiment=maze_q_learning"])
     with tempfile.TemporaryDirectory() as folder:
         side = range(300)
@@ -35,7 +36,7 @@ def proto_values() -> Iterator[Row]:
         yield from _measure(f"purposes from 50,000 samples of {name}", arguments)
 
 
-def _measure(task: str, arguments: list[str], stage: str | None = None) -> Iterator[Row]:
+def _measure(task: str, arguments: list[str], stages: bool = False) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         command = [Path(sys.executable).with_name("eigenoptions"), *arguments, f"run_dir={folder}"]
         started, peak = time.perf_counter(), 0
@@ -48,6 +49,6 @@ def _measure(task: str, arguments: list[str], stage: str | None = None) -> Itera
             raise subprocess.CalledProcessError(process.returncode, command)
         yield {"task": task, "who": "whole command", "value": time.perf_counter() - started, "unit": "s"}
         yield {"task": task, "who": "peak memory", "value": peak / 2**30, "unit": "GiB"}
-        if stage:
-            value = load_run(folder).manifest["stages"][stage]["seconds"]
-            yield {"task": task, "who": f"its {stage} stage", "value": value, "unit": "s"}
+        if stages:
+            value = sum(stage["seconds"] for stage in load_run(folder).manifest["stages"].values())
+            yield {"task": task, "who": "its stages, without starting Python", "value": value, "unit": "s"}

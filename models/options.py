@@ -44,9 +44,9 @@ class Eigenoptions(ABC):
         action, value = self.greedy(np.asarray(obs)[None], np.array([option]))
         return int(action[0]), float(value[0])
 
-    def can_start(self, obs: np.ndarray) -> np.ndarray:
-        """For one observation, whether each option may start in it."""
-        return self.greedy(np.repeat(np.asarray(obs)[None], len(self), axis=0), np.arange(len(self)))[1] > 0
+    def choices(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`greedy` for one observation and every option."""
+        return self.greedy(np.repeat(np.asarray(obs)[None], len(self), axis=0), np.arange(len(self)))
 
     def route_step(self, obs: np.ndarray, option: int) -> tuple[int, float] | None:
         """The action and value, where the option follows a stored path."""
@@ -113,9 +113,10 @@ class NeuralOptions(Eigenoptions):
         action = int(q.argmax())
         return action, float(q[action])
 
-    def can_start(self, obs: np.ndarray) -> np.ndarray:
+    def choices(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hidden = hidden_units(self.inputs(np.asarray(obs)[None]).astype(np.float32), self.trunk, normalized_relu)
-        return ((hidden @ self.head_weight)[:, 0] + self.head_bias).max(axis=1) > 0
+        q = (hidden @ self.head_weight)[:, 0] + self.head_bias
+        return q.argmax(axis=1), q.max(axis=1)
 
     def q_values(self, obs: np.ndarray, option: int) -> np.ndarray:
         """One option's action values, [n, actions]."""

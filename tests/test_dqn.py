@@ -86,7 +86,7 @@ def test_numpy_acts_as_torch_learned(shared_trunk, monkeypatch):
     expected = (value[:, None] + advantage - advantage.mean(dim=1, keepdim=True)).mT.numpy()
     options = NeuralOptions(np.arange(4), np.ones(4), NetworkInputs(OneHot(5), np.arange(5)), *network.export())
     assert np.allclose([options.q_values(np.arange(5), option) for option in range(4)], expected, atol=1e-4)
-    assert np.array_equal([options.can_start(np.array(state)) for state in range(5)], expected.max(axis=2).T > 0)
+    assert np.array_equal([options.choices(np.array(state))[1] > 0 for state in range(5)], expected.max(axis=2).T > 0)
 
 
 @pytest.mark.parametrize(("flags", "dtype"), [({"avx2": True}, torch.float32), ({"avx512_bf16": True}, torch.bfloat16)])

@@ -28,12 +28,14 @@ def test_options_read_ram_while_the_agent_sees_pixels(freeway):
     pixels.reset(seed=1)
     state = ram.reset(seed=1)[0]
     for option in (0, 1, 2, 3):
+        can_start = pixels.action_masks()[3 + option]
+        assert can_start != freeway.options.terminates(state[None], option)[0]
         obs, _, _, _, info = pixels.step(3 + option)
         assert obs.shape == (210, 160, 3)
         for step in info["transitions"]:
             assert step.action == freeway.options.act(state[None], option)[0]
             state = ram.step(step.action)[0]
-        assert info["length"] == 5 or freeway.options.terminates(state[None], option)[0]
+        assert info["length"] == (5 if can_start else 1) or freeway.options.terminates(state[None], option)[0]
 
 
 def test_look_ahead_options_run_through_the_wrapper(run_here):

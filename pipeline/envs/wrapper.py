@@ -28,11 +28,11 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
     """The environment's actions, then the run's options. An option runs to its end, or for `max_steps`.
 
     The reward is the plain sum over those steps. `info` has their number (`length`), `discounted_reward`, the
-    primitive `transitions`, and `action_mask`, which is 0 for the options that cannot start. Such an option still
+    primitive `transitions`, and `action_mask`, which is 0 for the options that cannot start. Such an option
     takes one step, so that time passes. On Atari the options read the RAM, whatever the agent observes.
     """
 
-    def __init__(self, env: gymnasium.Env, result: Result, discount: float = 0.99, max_steps: int = 10_000) -> None:
+    def __init__(self, env: gymnasium.Env, result: Result, discount: float = 0.99, max_steps: int = 1000) -> None:
         RecordConstructorArgs.__init__(
             self, result=result, discount=discount, max_steps=max_steps, _disable_deepcopy=True
         )
@@ -50,25 +50,26 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             settings = result.config["env"]
             self._scratch = Atari(settings["game"], settings["frame_skip"], 0, settings["episode_frames"]).make_game()
         self.action_space = spaces.Discrete(self._primitives + len(self._options), start=self._first_action)
+        self._mask = np.ones(self._primitives + len(self._options), bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self._obs, info = self.env.reset(seed=seed, options=options)
         self._last_tried = None
-        return self._obs, info | {"action_mask": self.action_masks().view(np.int8)}
+        return self._obs, info | self._survey()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         index = int(action) - self._first_action
         if not 0 <= index < self._primitives + len(self._options):
             raise InputError(f"Action {action} is not in {self.action_space}.")
         option = index - self._primitives
-        primitive = index if option < 0 else self._choose(option)[0]
+        primitive, goes_on = (index, False) if option < 0 else self._start(option)
         transitions = []
         while True:
             obs, reward, terminated, truncated, info = self.env.step(primitive + self._first_action)
             step = Transition(self._obs, primitive + self._first_action, float(reward), obs, terminated, truncated)
             transitions.append(step)
             self._obs = obs
-            if option < 0 or terminated or truncated or len(transitions) == self._max_steps:
+            if not goes_on or terminated or truncated or len(transitions) == self._max_steps:
                 break
             primitive, value = self._choose(option)
             if value <= 0:
@@ -77,16 +78,26 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             "length": len(transitions),
             "discounted_reward": sum(self._discount**age * step.reward for age, step in enumerate(transitions)),
             "transitions": transitions,
-            "action_mask": self.action_masks().view(np.int8),
         }
-        return obs, sum(step.reward for step in transitions), terminated, truncated, info
+        return obs, sum(step.reward for step in transitions), terminated, truncated, info | self._survey()
 
     def action_masks(self) -> np.ndarray:
         """Which actions may start now. Look-ahead options always may: asking would cost a step for each action."""
-        mask = np.ones(self._primitives + len(self._options), bool)
+        return self._mask.copy()
+
+    def _survey(self) -> dict[str, np.ndarray]:
+        """One pass over all options gives the mask, and the first action of whichever comes next."""
         if not isinstance(self._options, LookaheadOptions):
-            mask[self._primitives :] = self._options.can_start(self._state())
-        return mask
+            self._first_actions, values = self._options.choices(self._state())
+            self._mask[self._primitives :] = values > 0
+        return {"action_mask": self._mask.astype(np.int8)}
+
+    def _start(self, option: int) -> tuple[int, bool]:
+        """The option's first action, and whether it can start."""
+        if isinstance(self._options, LookaheadOptions):
+            action, value = self._choose(option)
+            return action, value > 0
+        return int(self._first_actions[option]), bool(self._mask[self._primitives + option])
 
     def _state(self) -> np.ndarray:
         return self._observe(self._obs) if self._observe else self._ale.getRAM()
