@@ -123,7 +123,7 @@ class _Episodes:
             address,
             runs,
             values=len(np.unique(values)),
-            place_bound=chance_there >= PLACE_BOUND * len(changes) / len(column),
+            place_bound=bool(chance_there >= PLACE_BOUND * len(changes) / len(column)),
             lasting=lengths[unusual & (lengths >= LASTING)].sum() >= lengths[unusual].sum() / 2,
             repeats=len(entries) > 1.2 * len(np.unique(entries)),
             routine=self._before_options[changes].sum() >= ROUTINE,

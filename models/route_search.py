@@ -24,13 +24,14 @@ def best_routes(
         alike = np.flatnonzero(state == state[position])
         return alike[(play.states[order[alike]] == play.states[order[position]]).all(axis=1)]
 
-    origins = [copies_of(position) for position in (0, *np.flatnonzero(last_of_game))]
+    origins = [copies_of(position) for position in (0, *np.flatnonzero(last_of_game).tolist())]
     life_lost, found = steps["life_lost"].copy(), []
     for option, (potential, planned) in enumerate(zip(potentials.T.copy(), values.T.copy(), strict=True)):
         value, follow = _path_values(state, potential, planned, ends, paused, life_lost, discount)
         stops = np.flatnonzero(~follow)
         firsts = [copies[value[copies].argmax()] for copies in origins]
-        path = np.unique(np.concatenate([np.arange(i, stops[np.searchsorted(stops, i)]) for i in firsts]))
+        lasts = stops[np.searchsorted(stops, firsts)]
+        path = np.unique(np.concatenate([np.arange(first, last) for first, last in zip(firsts, lasts, strict=True)]))
         path = path[~paused[path] & (value[path] > 0)]
         found.append((path, np.full(len(path), option), value[path]))
     path, option, value = map(np.concatenate, zip(*found, strict=True))

@@ -57,7 +57,10 @@ def downstream(
         "ez_greedy": (EzGreedy(actions), collected),
     }
     inputs = fit_inputs(workers.world.features, collected.states, only_changing=False)
-    return {name: _learn(workers, *pair, inputs, config, seed, name) for name, pair in explorers.items()}
+    return {
+        name: _learn(workers, explorer, earlier, inputs, config, seed, name)
+        for name, (explorer, earlier) in explorers.items()
+    }
 
 
 def _learn(

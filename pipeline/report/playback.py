@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.animation import FuncAnimation
-from matplotlib.backends import BackendFilter, backend_registry
+from matplotlib.backends.registry import BackendFilter, backend_registry
 from pydantic import TypeAdapter
 
 from ...conf.schema import EnvConfig, GymConfig
