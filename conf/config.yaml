@@ -39,7 +39,7 @@ explore:
   frames: 2000000   # with cycles > 1, the budget for every emulator frame before evaluation
   epsilon: 0.1      # chance of a random action while an option gathers data
   option_steps: 100 # mean length at which such an option is cut
-  patience: null    # steps without a new highest value after which it is cut too
+  patience: null    # steps without a new highest value after which an option ends, wherever it is used
   wander_steps: 15  # mean length of the εz-greedy stretch after it
   momentum: 0       # chance that the stretch holds the option's last action instead
 

@@ -6,6 +6,7 @@ from gymnasium.wrappers import MaxAndSkipObservation
 
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import MazeEnv, OptionsWrapper
+from eigenoptions.pipeline.report.playback import record_option
 
 
 def test_an_option_runs_to_its_end(four_rooms):
@@ -76,3 +77,12 @@ def test_check_env_and_vector_environments(freeway):
 def test_another_environment_is_refused(freeway, make, message):
     with pytest.raises(InputError, match=message):
         OptionsWrapper(make(), freeway)
+
+
+def test_an_option_that_loops_ends_when_its_patience_does(run_here):
+    result = run_here("env=maze", "explore.patience=7", "until=train")
+    result.options.actions[:], result.options.values[:] = 2, 1
+    env = OptionsWrapper(MazeEnv(), result)
+    env.reset(seed=0)
+    assert env.step(4)[-1]["length"] == 7
+    assert "ended by itself after 6" in record_option(result, 0, 0, 100).summary

@@ -9,6 +9,8 @@ from gymnasium.utils import RecordConstructorArgs
 
 from ...models.errors import InputError
 from ...models.options import LookaheadOptions
+from ..rollout.loop import Seat
+from ..rollout.policies import has_stalled
 from ..store.result import Result
 from .atari import Atari, game_id
 from .gym import observer, space_sizes
@@ -41,6 +43,7 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             raise InputError("max_steps must be at least 1, and discount between 0 and 1.")
         _require_same_environment(env, result)
         self._options, self._discount, self._max_steps = result.options, discount, max_steps
+        self._patience = result.config["explore"]["patience"]
         self._primitives = len(result.manifest["environment"]["actions"])
         self._first_action = int(getattr(env.action_space, "start", 0))
         self._ale: Any = getattr(env.unwrapped, "ale", None) if result.config["env"]["kind"] == "atari" else None
@@ -63,7 +66,7 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             raise InputError(f"Action {action} is not in {self.action_space}.")
         option = index - self._primitives
         primitive, goes_on = (index, False) if option < 0 else self._start(option)
-        transitions = []
+        transitions, seat = [], Seat()
         while True:
             obs, reward, terminated, truncated, info = self.env.step(primitive + self._first_action)
             step = Transition(self._obs, primitive + self._first_action, float(reward), obs, terminated, truncated)
@@ -72,7 +75,7 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             if not goes_on or terminated or truncated or len(transitions) == self._max_steps:
                 break
             primitive, value = self._choose(option)
-            if value <= 0:
+            if value <= 0 or (self._patience and has_stalled(seat, value, self._on_route(option), self._patience)):
                 break
         info = info | {
             "length": len(transitions),
@@ -98,6 +101,9 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             action, value = self._choose(option)
             return action, value > 0
         return int(self._first_actions[option]), bool(self._mask[self._primitives + option])
+
+    def _on_route(self, option: int) -> bool:
+        return self._options.route_step(self._state(), option) is not None
 
     def _state(self) -> np.ndarray:
         return self._observe(self._obs) if self._observe else self._ale.getRAM()

@@ -69,7 +69,7 @@ class OptionTester:
     ) -> tuple[list[dict[str, Any]], list[Trace], list[Trace]]:
         """The rows, each option's runs from the starts, and its episode. `states` are all that training saw."""
         horizon, features = self.config.evaluate.horizon, discovery.features
-        policies = [FollowOption(options, option) for option in chosen]
+        policies = [FollowOption(options, option, patience=self.config.explore.patience) for option in chosen]
         runs = run_policies(self.workers, policies + self.simple_policies(), self.starts, horizon, "option returns")
         option_runs, simple_runs = runs[: len(chosen)], runs[len(chosen) :]
         directions = options.directions(discovery.purposes.vectors)[chosen]

@@ -51,10 +51,11 @@ def record_option(result: Result, option: int, seed: int, steps: int) -> Film:
 
     game, seat, random, screens, score = world.make_game(), Seat(), Random(seed), [], 0.0
     game.reset(seed)
+    policy = FollowOption(options, option, patience=result.config["explore"]["patience"])
     wandering = rollout(game, EzGreedy(len(world.action_names)), seat, random)
     for _ in range(SEARCH_STEPS):
         screens = [game.screen()]
-        for reward in islice(rollout(game, FollowOption(options, option), seat, random), steps):
+        for reward in islice(rollout(game, policy, seat, random), steps):
             screens.append(game.screen())
             score += reward
         if len(screens) > 1 or next(wandering, None) is None:

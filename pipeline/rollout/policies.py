@@ -66,11 +66,14 @@ class FollowOption:
     options: Eigenoptions
     option: int
     otherwise: int = TERMINATE
+    patience: int | None = None
 
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         action, value = option_choice(self.options, self.option, game, seat)
-        seat.option = self.option if value > 0 else NO_OPTION
-        return action if value > 0 else self.otherwise
+        afresh = game.life_lost or bool(self.options.route_step(game.obs, self.option))
+        goes_on = not has_stalled(seat, value, afresh, self.patience) and value > 0
+        seat.option = self.option if goes_on else NO_OPTION
+        return action if goes_on else self.otherwise
 
 
 @dataclass(frozen=True)
@@ -91,10 +94,8 @@ class OptionExplorer:
                 seat.best_value = 0.0
                 return step[0]
             action, value = option_choice(self.options, seat.option, game, seat)
-            if value > seat.best_value or game.life_lost:
-                seat.best_value, seat.countdown = value, config.patience or -1
-            seat.countdown -= 1
-            if value > 0 and seat.countdown and random.random() * config.option_steps >= 1:
+            stalled = has_stalled(seat, value, game.life_lost, config.patience)
+            if value > 0 and not stalled and random.random() * config.option_steps >= 1:
                 return random.randrange(self.actions) if random.random() < config.epsilon else action
             seat.option, seat.repeats = NO_OPTION, 0
             seat.countdown = 1 + int(config.wander_steps * random.expovariate(1))
@@ -103,6 +104,14 @@ class OptionExplorer:
                 seat.repeats = seat.countdown
         seat.countdown -= 1
         return EzGreedy(self.actions).act(game, seat, random)
+
+
+def has_stalled(seat: Seat, value: float, afresh: bool, patience: int | None) -> bool:
+    """Whether `patience` steps have passed without a new highest value. A plan on aliased states can loop."""
+    if value > seat.best_value or afresh:
+        seat.best_value, seat.countdown = value, patience or -1
+    seat.countdown -= 1
+    return seat.countdown == 0
 
 
 def option_choice(options: Eigenoptions, option: int, game: Game, seat: Seat) -> tuple[int, float]:
