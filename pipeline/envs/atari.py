@@ -158,10 +158,11 @@ class AtariGame:
     def cell(self) -> int:
         if self._annotation:
             return self._annotation.cell(self.obs.tobytes())
-        # An 8 × 10 picture in 8 greys, after Go-Explore (Ecoffet et al., 2021).
+        # An 8 × 10 picture in 8 greys, after Go-Explore (Ecoffet et al., 2021). The greys are closer together near
+        # black, or small sprites on a dark screen would change nothing.
         grey = self._ale.getScreenGrayscale()[:208:2, ::2]
         blocks = grey.reshape(8, 13, 80).sum(axis=1, dtype=np.uint16).reshape(8, 10, 8).sum(axis=2)
-        digest = hashlib.blake2b((blocks // (13 * 8 * 32)).astype(np.uint8).tobytes(), digest_size=7).digest()
+        digest = hashlib.blake2b((np.sqrt(blocks / (13 * 8)) / 2).astype(np.uint8).tobytes(), digest_size=7).digest()
         return int.from_bytes(digest)
 
     def snapshot(self) -> Any:
