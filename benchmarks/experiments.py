@@ -77,7 +77,7 @@ def downstream() -> list[Run]:
     return [
         ({"game": game, "seed": seed}, f"experiment=downstream env.game={game} seed={seed} evaluate.starts=1")
         for seed in UNTUNED_SEEDS
-        for game in ("freeway", "montezuma_revenge", "hero")
+        for game in ("freeway", "montezuma_revenge", "gravitar")
     ]
 
 

@@ -43,8 +43,9 @@ ANNOTATIONS = {
     "freeway": Annotation(None, 14, cell_height=4, x_offset=47, y_offset=197, y_scale=-1),
     "montezuma_revenge": Annotation(42, 43, room=3, level=57, x_offset=3, y_offset=318, y_scale=-1, plan=_PYRAMID),
     "ms_pacman": Annotation(10, 16, x_offset=-9, y_offset=6),
-    "venture": Annotation(85, 26, room=90, y_offset=20, y_scale=2),
-    "hero": Annotation(27, 31, room=28, level=117, x_offset=3, y_offset=165, y_scale=-1),
-    "private_eye": Annotation(63, 86, room=92, x_offset=5, y_offset=60),
+    "venture": Annotation(85, 26, room=90, y_offset=25, y_scale=2),
+    "hero": Annotation(27, 31, room=28, level=117, x_offset=3, y_offset=147, y_scale=-1),
+    # This height follows a jump only roughly.
+    "private_eye": Annotation(63, 86, room=92, x_offset=5, y_offset=212, y_scale=-3),
     "pitfall": Annotation(97, 105, room=1, x_offset=3, y_offset=83),
 }

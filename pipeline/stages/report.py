@@ -10,7 +10,7 @@ import yaml
 from matplotlib.figure import Figure
 
 from ...models.features import RamBits
-from ...models.options import Eigenoptions, TabularOptions
+from ...models.options import Eigenoptions, LookaheadOptions, TabularOptions
 from ..artifacts import Footage, Training
 from ..envs.annotations import ANNOTATIONS, Annotation
 from ..envs.atari import Atari
@@ -115,7 +115,7 @@ class Report:
             )
             rows = [row | {"landmarks": ", ".join(row.get("landmarks", []))} for row in ranking[:RANKED_OPTIONS]]
             yield Section("Screening", text, rows)
-            text = "The best measured option, and the best of as many random directions, picked in the same way."
+            text = "The best measured option. Random directions, as many as the options, are picked in the same way."
             yield Section("Scores", text, [{"policy": k, "score": v} for k, v in metrics["scores"].items()])
         if (annotation := self._annotation) and annotation.x is None:
             index = int(np.argmax([score(episode) for episode in self.footage.episodes]))
@@ -142,19 +142,32 @@ class Report:
 
     def _footage(self) -> Iterator[Section]:
         world, footage, annotation = self.plan.world, self.footage, self._annotation
-        runs = footage.runs[: len(self._shown)]
-        captions = [f"Option {row['option']}" + " (never starts)" * (not row["starts"]) for row in self._shown]
+        # Look-ahead options end within a few steps, so the paper draws them as they play on. The cycle's options
+        # are made for the long way from reset.
+        plays_on = isinstance(world, Atari) and (
+            isinstance(self.options, LookaheadOptions) or self.plan.config.cycles > 1
+        )
+        runs = (footage.episodes if plays_on else footage.runs)[: len(self._shown)]
+        captions = [
+            f"Option {row['option']}"
+            + " (never starts)" * (not row["starts"] and not plays_on)
+            + "".join(f", {mark}" for mark in row.get("landmarks", []))
+            for row in self._shown
+        ]
         if isinstance(world, Atari):
             tasks = [self._longest_run(trace) for trace in runs]
             films = progress("clips", len(tasks), "clips", self.workers.map(screens.film, tasks))
             cards = []
             for caption, trace, (clip, screen) in zip(captions, runs, films, strict=True):
-                points = annotation.pixels(annotation.position(trace.states)) if annotation else None
-                drawn = [] if points is None else [data_url(png(screens.paths(trace, points, screen)))]
+                rooms, drawn = world.rooms(trace.notes["cell"]), []
+                # A journey through several rooms does not belong on one room's screen.
+                if annotation and not (plays_on and rooms is not None and np.ptp(rooms)):
+                    points = annotation.pixels(annotation.position(trace.states))
+                    drawn.append(data_url(png(screens.paths(trace, points, screen))))
                 cards.append((caption, [*drawn, data_url(clip, "gif")]))
-            text = "A clip of each option's longest run."
+            text = f"A clip of each option's {'episode' if plays_on else 'longest run'}."
             if annotation:
-                text += " Beside it, where all its runs go (blue to purple as visits grow) and end (red)."
+                text += " Beside it, where it goes (blue to purple as visits grow) and stops (red)."
             yield Section("Where the options go", text, cards=cards)
         elif runs[0].states.ndim == 2 and runs[0].states.shape[1] > 1:
             images = [[data_url(png(screens.paths(trace, trace.states[:, :2], None)))] for trace in runs]
@@ -164,7 +177,8 @@ class Report:
     def _longest_run(self, runs: Trace) -> tuple[Start, list[int]]:
         index = int(np.bincount(runs.steps["game"]).argmax())
         actions = runs[runs.steps["game"] == index].transitions.action.tolist()
-        return Start(self.footage.start_seed, index, self.footage.starts[index].tolist()), actions or [0]
+        route = [*map(np.ndarray.tolist, self.footage.starts), []][index]
+        return Start(self.footage.start_seed, index, route), actions or [0]
 
     def _purposes(self) -> Iterator[Section]:
         discovery, history = self.training.discovery, self.training.history
