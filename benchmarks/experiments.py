@@ -56,19 +56,21 @@ def explore_long() -> list[Run]:
 
 
 def ablations() -> list[Run]:
+    """Parts that matter only past the first six rooms get 2M frames, as in `explore`. The others get half."""
+    half = "explore.frames=1M cycles=40"
     variants = {
+        "whole method": half,
+        "no lives counter": f"{half} behavior.lives=false",
+        "score bytes masked": f"{half} purposes.ignore_bytes=[19,20,21]",
+        "no motion bytes": f"{half} behavior.motion=false",
+        "no context bytes": f"{half} features.context=false",
+        "no rarity weights": f"{half} purposes.rarity=null purposes.signs=both purposes.count=4",
         "no routes": "behavior.routes=false",
         "no momentum": "explore.momentum=0",
-        "no lives counter": "behavior.lives=false",
-        "score bytes masked": "purposes.ignore_bytes=[19,20,21]",
-        "no motion bytes": "behavior.motion=false",
-        "no context bytes": "features.context=false",
-        "no rarity weights": "purposes.rarity=null purposes.signs=both purposes.count=4",
         "rarity alone": "purposes.count=1",
     }
     return [
-        ({"variant": variant, "seed": seed}, f"{EXPLORE} seed={seed} evaluate.baselines=[] {change}")
-        for seed in UNTUNED_SEEDS[:2]
+        ({"variant": variant, "seed": 11}, f"{EXPLORE} seed=11 evaluate.baselines=[] {change}")
         for variant, change in variants.items()
     ]
 
@@ -96,7 +98,7 @@ def gym() -> list[Run]:
     return [
         ({"id": name, "features": label, "seed": seed}, f"{common} env.id={name} seed={seed} {extra}")
         for seed in UNTUNED_SEEDS
-        for name, label, extra in settings
+        for name, label, extra in settings[: None if seed == 11 else 1]
     ]
 
 
@@ -105,6 +107,6 @@ def every_game() -> list[Run]:
     small = (
         "games=2 collect.rows=1k collect.frames=8k purposes.count=4 behavior.updates=100 behavior.frames=1k "
         "evaluate.baselines=[ez_greedy] evaluate.seeds=1 evaluate.frames=0 evaluate.starts=1 evaluate.horizon=10 "
-        "evaluate.score_frames=100"
+        "evaluate.score_frames=100 until=evaluate"
     )
     return [({"game": game}, f"env.game={game} {small}") for game in games]

@@ -22,15 +22,16 @@ RUNS = 1000
 
 def wrapper() -> Iterator[Row]:
     for game, name in ("freeway", "Freeway"), ("montezuma_revenge", "MontezumaRevenge"):
-        with tempfile.TemporaryDirectory() as folder:
-            result = run([f"env.game={game}", "until=train", f"run_dir={folder}"])
-            make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5")
-            wrapped, actions = OptionsWrapper(make(), result), make().action_space.n
-            rates = {
-                "eigenoptions, options only": _step_rate(wrapped, actions, wrapped.action_space.n),
-                "eigenoptions, primitive actions only": _step_rate(wrapped, 0, actions),
-                "bare environment": _step_rate(make(), 0, actions),
-            }
+        # The run behind the table of option quality, which is reused if it is there.
+        folder = f"runs/results/option_quality/{game}_default_11"
+        result = run([f"env.game={game}", "seed=11", "until=train", f"run_dir={folder}"])
+        make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5")
+        wrapped, actions = OptionsWrapper(make(), result), make().action_space.n
+        rates = {
+            "eigenoptions, options only": _step_rate(wrapped, actions, wrapped.action_space.n),
+            "eigenoptions, primitive actions only": _step_rate(wrapped, 0, actions),
+            "bare environment": _step_rate(make(), 0, actions),
+        }
         yield from side_by_side(f"wrapper, {game}", "steps/s", rates)
 
 
