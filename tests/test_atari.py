@@ -174,6 +174,6 @@ def test_ez_greedy_durations_follow_zeta_two():
     assert np.allclose(np.bincount(durations)[1:4] / 20_000, 6 / np.pi**2 / np.array([1, 4, 9]), atol=0.01)
 
 
-@pytest.mark.parametrize("name", ["asteroids", "space_invaders"])
-def test_cells_see_small_sprites_on_a_dark_screen(name):
+@pytest.mark.parametrize("name", ["asteroids", "space_invaders", "pong"])
+def test_cells_see_small_sprites(name):
     assert len(set(record(started(name), RandomPolicy(6), Seat(), Random(0), 300).notes["cell"])) > 10

@@ -158,12 +158,13 @@ class AtariGame:
     def cell(self) -> int:
         if self._annotation:
             return self._annotation.cell(self.obs.tobytes())
-        # An 8 × 10 picture in 8 greys, after Go-Explore (Ecoffet et al., 2021). The greys are closer together near
-        # black, or small sprites on a dark screen would change nothing.
-        grey = self._ale.getScreenGrayscale()[:208:2, ::2]
-        blocks = grey.reshape(8, 13, 80).sum(axis=1, dtype=np.uint16).reshape(8, 10, 8).sum(axis=2)
-        digest = hashlib.blake2b((np.sqrt(blocks / (13 * 8)) / 2).astype(np.uint8).tobytes(), digest_size=7).digest()
-        return int.from_bytes(digest)
+        # An 8 × 10 picture in 8 greys, after Go-Explore (Ecoffet et al., 2021). Small sprites hardly move a mean,
+        # so the greys are closer together near black, and each block also says whether it is plain.
+        grey = self._ale.getScreenGrayscale()[:208:2, ::2].reshape(8, 13, 80)
+        total = grey.sum(axis=1, dtype=np.uint16).reshape(8, 10, 8).sum(axis=2)
+        plain = total == 13 * 8 * grey[:, 0, ::8].astype(np.uint16)
+        picture = (np.sqrt(total / (13 * 8)) / 2).astype(np.uint8).tobytes() + plain.tobytes()
+        return int.from_bytes(hashlib.blake2b(picture, digest_size=7).digest())
 
     def snapshot(self) -> Any:
         return self._ale.cloneState(include_rng=True), self._random.getstate(), dict(vars(self))
