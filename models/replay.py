@@ -1,43 +1,68 @@
-"""Batches for the DQN. Rewards come from the stored states, so new purposes reuse all old data."""
+"""Batches for the DQN. The host draws row numbers; the states stay on the device that learns."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from .dqn import Batch
-from .features import Features
+from .features import OneHot, RamBits
 from .inputs import NetworkInputs
 from .transitions import NO_ACTION, Transitions
 
 RETURN_STEPS = 5
 LEAD_UP_STEPS = 150
+INPUTS_IN_A_GROUP = 2**20
 
 
-class IntrinsicRewards:
-    """eᵀ(φ(s′) − φ(s)) for some directions e, from potentials that are computed once for each state."""
+class Replay:
+    """The store's states on a device. On the CPU they are the store's own memory."""
 
-    def __init__(self, features: Features, directions: np.ndarray) -> None:
-        self._features, self._directions = features, directions
+    def __init__(self, inputs: NetworkInputs, device: torch.device) -> None:
+        self.inputs, self.device = inputs, device
+        self._columns = self.tensor(inputs.columns)
+        self._standard = [self.tensor(array) for array in (inputs.mean, inputs.deviation) if array is not None]
         self.forget()
 
     def forget(self) -> None:
-        self._potentials = np.empty((0, len(self._directions)), np.float32)
+        self._states: Tensor | None = None
 
     def cover(self, states: np.ndarray) -> None:
         """Catches up with a store that has grown."""
-        new = self._features.potentials(states[len(self._potentials) :], self._directions)
-        # Measured from the first state, so that single precision is spent on what varies.
-        new -= self._features.potentials(states[:1], self._directions)
-        self._potentials = np.concatenate([self._potentials, new], dtype=np.float32)
+        if self._states is None or self._states.is_cpu:
+            self._states = torch.from_numpy(states).to(self.device)
+        else:
+            self._states = torch.cat([self._states, torch.from_numpy(states[len(self._states) :]).to(self.device)])
 
-    def __call__(self, sources: np.ndarray) -> np.ndarray:
-        return self._potentials[sources + 1] - self._potentials[sources]
+    def tensor(self, array: np.ndarray) -> Tensor:
+        dtype = np.float32 if array.dtype.kind == "f" else np.int64
+        return torch.from_numpy(array.astype(dtype)).to(self.device)
+
+    def groups(self, first: np.ndarray, later: np.ndarray, *others: np.ndarray) -> Iterator[tuple[Tensor, ...]]:
+        """The network's inputs, the rows of both ends and the `others`, a few batches at a time to save calls."""
+        size = max(1, INPUTS_IN_A_GROUP // (2 * first.shape[1] * len(self._columns)))
+        parts = (self.tensor(array).split(size) for array in (np.stack([first, later], axis=1), *others))
+        return ((self._encode(rows), rows, *rest) for rows, *rest in zip(*parts, strict=True))
+
+    def _encode(self, rows: Tensor) -> Tensor:
+        """What `NetworkInputs` gives for those states, [*rows.shape, inputs]."""
+        assert self._states is not None
+        states = self._states.index_select(0, rows.flatten()).view(*rows.shape, -1)
+        if isinstance(self.inputs.encoding, OneHot):
+            return (states == self._columns).view(torch.int8)
+        if isinstance(self.inputs.encoding, RamBits):
+            # With the batch last, picking a byte copies a whole line of memory.
+            picked = states.mT.contiguous().index_select(-2, self._columns // 8)
+            return (picked & (1 << self._columns[:, None] % 8).byte()).clamp_(max=1).view(torch.int8).mT
+        mean, deviation = self._standard
+        return ((states - mean) / deviation).float()
 
 
 def sample_steps(
     transitions: Transitions,
-    inputs: NetworkInputs,
-    rewards: Callable[[np.ndarray], np.ndarray],
+    replay: Replay,
+    rewards: Callable[[Tensor, Tensor], Tensor],
     discount: float,
     lives: bool,
     shape: tuple[int, int],
@@ -47,16 +72,17 @@ def sample_steps(
 
     `shape` is the number of batches and their size. With `lives`, a lost life ends play and never pays.
     """
-    for sources in transitions.sources[rng.integers(len(transitions), size=shape)]:
-        steps, reward = transitions.steps[sources], rewards(sources)
-        died = steps["life_lost"] & lives
-        reward[died] = np.minimum(reward[died], 0)
-        yield _batch(transitions, inputs, sources, sources + 1, reward, discount * ~(steps["terminated"] | died))
+    sources = transitions.sources[rng.integers(len(transitions), size=shape)]
+    steps = transitions.steps[sources]
+    died = steps["life_lost"] & lives
+    details = steps["action"], np.where(died, 0, np.inf), float(discount) * ~(steps["terminated"] | died)
+    for inputs, rows, action, ceiling, discounts in replay.groups(sources, sources + 1, *details):
+        yield from map(Batch, inputs, action, rewards(inputs, rows).minimum(ceiling[:, None]), discounts)
 
 
 def sample_returns(
     transitions: Transitions,
-    inputs: NetworkInputs,
+    replay: Replay,
     rewards: np.ndarray,
     discount: float,
     shape: tuple[int, int],
@@ -69,25 +95,13 @@ def sample_returns(
     steps = transitions.steps
     stops = steps["terminated"] | steps["life_lost"]
     last_steps = np.flatnonzero(stops | np.roll(steps["action"] == NO_ACTION, -1))
-    sources = transitions.sources[rng.integers(len(transitions), size=shape)]
+    first = transitions.sources[rng.integers(len(transitions), size=shape)]
     if len(paid := np.flatnonzero(rewards > 0)):
         before = (rng.choice(paid, shape) - rng.integers(LEAD_UP_STEPS, size=shape)).clip(0)
-        sources[:, ::2] = np.where(steps["action"][before] != NO_ACTION, before, sources)[:, ::2]
-    ages = np.arange(RETURN_STEPS)
-    for first in sources:
-        length = np.minimum(last_steps[np.searchsorted(last_steps, first)] + 1 - first, RETURN_STEPS)
-        total = (rewards.take(first[:, None] + ages, mode="clip") * (ages < length[:, None])) @ discount**ages
-        later = first + length
-        yield _batch(transitions, inputs, first, later, total[:, None], discount**length * ~stops[later - 1])
-
-
-def _batch(
-    transitions: Transitions,
-    inputs: NetworkInputs,
-    first: np.ndarray,
-    later: np.ndarray,
-    reward: np.ndarray,
-    discount: np.ndarray,
-) -> Batch:
-    both_ends = inputs(transitions.states[np.append(first, later)]).reshape(2, len(first), -1)
-    return Batch(both_ends, transitions.steps["action"][first], reward.astype(np.float32), discount.astype(np.float32))
+        first[:, ::2] = np.where(steps["action"][before] != NO_ACTION, before, first)[:, ::2]
+    ages, length = np.arange(RETURN_STEPS), last_steps[np.searchsorted(last_steps, first)] + 1 - first
+    length = length.clip(max=RETURN_STEPS)
+    total = (rewards.take(first[..., None] + ages, mode="clip") * (ages < length[..., None])) @ discount**ages
+    details = steps["action"][first], total[:, None], discount**length * ~stops[first + length - 1]
+    for inputs, _, *rest in replay.groups(first, first + length, *details):
+        yield from map(Batch, inputs, *rest)

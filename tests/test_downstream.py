@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 
 from eigenoptions.models.features import OneHot
 from eigenoptions.models.inputs import NetworkInputs
-from eigenoptions.models.replay import sample_returns
+from eigenoptions.models.replay import Replay, sample_returns
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 
@@ -14,9 +15,11 @@ def test_returns_stop_at_endings_and_bootstrap_through_pauses():
     steps, rewards = np.zeros(11, STEP), np.array([0, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0.0])
     steps["action"][[7, 10]], steps["terminated"][9] = NO_ACTION, True
     play, inputs = Transitions(np.arange(11), steps), NetworkInputs(OneHot(11), np.arange(11))
-    [batch] = sample_returns(play, inputs, rewards, 0.5, (1, 400), np.random.default_rng(0))
-    first, later = batch.inputs.argmax(axis=2).tolist()
-    found = dict(zip(first, zip(later, batch.reward[:, 0].tolist(), batch.discount.tolist(), strict=True), strict=True))
+    replay = Replay(inputs, torch.device("cpu"))
+    replay.cover(play.states)
+    [batch] = sample_returns(play, replay, rewards, 0.5, (1, 400), np.random.default_rng(0))
+    first, later = batch.inputs.argmax(dim=2).tolist()
+    found = dict(zip(first, zip(later, batch.reward[0].tolist(), batch.discount.tolist(), strict=True), strict=True))
     assert set(found) == set(range(10)) - {7}
     assert [found[state] for state in (0, 1, 5, 8)] == [
         (5, 0, 1 / 32),

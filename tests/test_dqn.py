@@ -6,13 +6,15 @@ import pytest
 import torch
 
 from eigenoptions.models.dqn import DQN, Architecture, eigenbehavior_target, fast_dtype
-from eigenoptions.models.features import OneHot
-from eigenoptions.models.inputs import NetworkInputs
+from eigenoptions.models.features import Observation, OneHot, RamBits, UserFeatures
+from eigenoptions.models.inputs import NetworkInputs, fit_inputs
 from eigenoptions.models.options import NeuralOptions
-from eigenoptions.models.replay import sample_steps
+from eigenoptions.models.replay import Replay, sample_steps
+from eigenoptions.models.rewards import intrinsic_rewards
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 STATES = 8
+CPU = torch.device("cpu")
 
 
 class SlipperyChain(gymnasium.Env):
@@ -70,10 +72,39 @@ def test_target_may_terminate():
 def test_a_lost_life_ends_play_and_never_pays(lives, reward, discount):
     steps = np.zeros(2, STEP)
     steps["life_lost"][0], steps["action"][1] = True, NO_ACTION
-    inputs, rng = NetworkInputs(OneHot(2), np.arange(2)), np.random.default_rng(0)
-    transitions = Transitions(np.arange(2), steps)
-    [batch] = sample_steps(transitions, inputs, lambda _: np.array([[1.0, -1.0]]), 0.5, lives, (1, 1), rng)
-    assert (batch.reward.tolist(), batch.discount.tolist()) == ([reward], [discount])
+    transitions, replay = Transitions(np.arange(2), steps), Replay(NetworkInputs(OneHot(2), np.arange(2)), CPU)
+    replay.cover(transitions.states)
+    rewards = intrinsic_rewards(OneHot(2), np.array([[0, 1.0], [0, -1.0]]), 0, replay)
+    [batch] = sample_steps(transitions, replay, rewards, 0.5, lives, (1, 1), np.random.default_rng(0))
+    assert (batch.reward.T.tolist(), batch.discount.tolist()) == ([reward], [discount])
+
+
+@pytest.mark.parametrize("kind", ["bits", "bits that the network lacks", "one-hot", "observation", "own features"])
+def test_batches_hold_the_networks_inputs_and_the_change_in_each_purpose(kind):
+    rng = np.random.default_rng(0)
+    encoding, states = {
+        "one-hot": (OneHot(7), rng.integers(7, size=50)),
+        "observation": (Observation(), rng.normal(5, 3, (50, 4)).astype(np.float32)),
+    }.get(kind, (RamBits(), rng.integers(256, size=(50, 128), dtype=np.uint8) & 0b10110001))
+    features = UserFeatures(np.sqrt) if kind == "own features" else encoding
+    inputs, phi = fit_inputs(encoding, states, only_changing=True), features(states).astype(float)
+    directions = rng.standard_normal((3, phi.shape[1]))
+    if kind == "bits":
+        directions *= np.ptp(phi, axis=0) > 0
+    if kind == "bits that the network lacks":
+        inputs = NetworkInputs(encoding, inputs.columns[::2])
+    steps, replay = np.zeros(50, STEP), Replay(inputs, CPU)
+    steps["action"] = *range(49), NO_ACTION
+    rewards = intrinsic_rewards(features, directions, 0.25, replay)
+    for length in 20, 50:
+        replay.cover(states[:length])
+        rewards.cover(states[:length])
+    batches = list(sample_steps(Transitions(states, steps), replay, rewards, 0.5, False, (3, 16), rng))
+    assert len(batches) == 3
+    for batch in batches:
+        row = batch.action.numpy()
+        assert np.allclose(batch.inputs.numpy(), [inputs(states[row]), inputs(states[row + 1])], atol=1e-6)
+        assert np.allclose(batch.reward.numpy(), directions @ (phi[row + 1] - phi[row]).T - 0.25, atol=1e-4)
 
 
 @pytest.mark.parametrize("shared_trunk", [True, False])
@@ -82,7 +113,7 @@ def test_numpy_acts_as_torch_learned(shared_trunk, monkeypatch):
     rng = np.random.default_rng(0)
     network = DQN(Architecture(5, (8, 8), 4, 3, shared_trunk), 0.1, torch.device("cpu"), rng)
     network._online.copy_(torch.from_numpy(rng.standard_normal(len(network._online))))
-    value, advantage = network._q_values(torch.eye(5), network._online_layers)
+    value, advantage = network._values(torch.eye(5), network._online_layers)
     expected = (value[:, None] + advantage - advantage.mean(dim=1, keepdim=True)).mT.numpy()
     options = NeuralOptions(np.arange(4), np.ones(4), NetworkInputs(OneHot(5), np.arange(5)), *network.export())
     assert np.allclose([options.q_values(np.arange(5), option) for option in range(4)], expected, atol=1e-4)

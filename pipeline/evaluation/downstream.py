@@ -12,7 +12,7 @@ from ...models.options import Eigenoptions, NeuralOptions
 from ...models.replay import sample_returns
 from ...models.transitions import NO_OPTION
 from ..artifacts import Training
-from ..behaviors.dqn import Learner
+from ..behaviors.learner import Learner
 from ..envs.base import Game
 from ..progress import progress
 from ..rollout.arena import Arena
@@ -75,7 +75,7 @@ def _learn(
     rounds = settings.tests * ROUNDS_IN_A_TEST
 
     def agent() -> NeuralOptions:
-        return NeuralOptions(np.zeros(1, int), np.ones(1, int), inputs, *learner.network.export())
+        return learner.options(np.zeros(1, int), np.ones(1, int))
 
     with Arena(workers, seed, config.games) as arena:
         for done in progress(f"downstream: {name}", rounds, "rounds", range(1, rounds + 1)):
@@ -103,5 +103,6 @@ def _update(
 ) -> None:
     if len(updates):
         shape, rewards = (len(updates), settings.batch_size), np.sign(trace.notes["reward"])
-        batches = sample_returns(trace.transitions, learner.inputs, rewards, settings.discount, shape, rng)
+        learner.replay.cover(trace.states)
+        batches = sample_returns(trace.transitions, learner.replay, rewards, settings.discount, shape, rng)
         learner.learn(batches, updates)

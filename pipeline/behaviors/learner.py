@@ -1,0 +1,60 @@
+"""A DQN on its device, with its replay and its schedule. Eigenbehaviors and the downstream agent both use it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+
+from ...conf.schema import LearnerConfig
+from ...models.cuda_graph import CudaGraphed
+from ...models.dqn import DQN, Architecture, Batch
+from ...models.inputs import NetworkInputs
+from ...models.options import NeuralOptions
+from ...models.replay import Replay
+
+WARM_UP_UPDATES = 100
+
+
+class Learner:
+    def __init__(
+        self,
+        config: LearnerConfig,
+        inputs: NetworkInputs,
+        heads: int,
+        actions: int,
+        device: str,
+        rng: np.random.Generator,
+        *,
+        shared_trunk: bool = True,
+        may_terminate: bool = True,
+    ) -> None:
+        device = device if device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
+        shape = Architecture(len(inputs.columns), config.hidden, heads, actions, shared_trunk)
+        self._config, self.replay = config, Replay(inputs, torch.device(device))
+        self.network = DQN(shape, config.target_rate, self.replay.device, rng, may_terminate)
+        self.update = CudaGraphed(self.network.update) if device == "cuda" else self.network.update
+
+    def learn(self, batches: Iterable[Batch], updates: np.ndarray) -> np.ndarray:
+        """Takes the numbered `updates` of the schedule, one on each batch, and returns each head's mean loss."""
+        config = self._config
+        # The rate falls to zero in the second half, which leaves values quiet enough to decide termination.
+        shares = np.minimum((updates + 1) / WARM_UP_UPDATES, 2 - 2 * updates / config.updates).clip(max=1)
+        rates = self.replay.tensor(config.learning_rate * shares)
+        callers_threads = torch.get_num_threads()
+        torch.set_num_threads(config.threads)
+        try:
+            losses = [self.update(*batch, rate) for batch, rate in zip(batches, rates, strict=True)]
+        finally:
+            torch.set_num_threads(callers_threads)
+        return torch.stack(losses).mean(dim=0).cpu().numpy()
+
+    def options(self, purpose: np.ndarray, sign: np.ndarray) -> NeuralOptions:
+        return NeuralOptions(purpose, sign, self.replay.inputs, *self.network.export())
+
+    def state(self) -> dict[str, np.ndarray]:
+        """As NumPy arrays, which load on any device."""
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state.items()}
+
+    def load_state(self, state: dict[str, np.ndarray]) -> None:
+        for name, tensor in self.network.state.items():
+            tensor.copy_(torch.from_numpy(state[name]).view(tensor.shape))
