@@ -35,21 +35,21 @@ def difference_rows(states: np.ndarray, sources: np.ndarray, features: Features)
 
 def distinct_edges(source: np.ndarray, target: np.ndarray, states: int) -> sparse.csr_array:
     """T for one-hot φ: a row for each distinct move, with −1 at its source and +1 at its target."""
-    edges = np.unique((source * states + target)[source != target])
-    values, columns = (
-        np.tile(np.array([-1, 1], np.int8), len(edges)),
-        np.column_stack(np.divmod(edges, states)),
-    )
+    moved = source != target
+    # With the counts NumPy sorts, which is several times faster here than its hashing.
+    edges, _ = np.unique(source[moved].astype(np.int64) * states + target[moved], return_counts=True)
+    values, columns = np.tile(np.array([-1, 1], np.int8), len(edges)), np.column_stack(np.divmod(edges, states))
     return sparse.csr_array((values, columns.ravel(), np.arange(0, len(values) + 1, 2)), shape=(len(edges), states))
 
 
 def gram(rows: sparse.csr_array) -> np.ndarray:
     """TᵀT, without ever holding T as dense floats."""
     length, width = rows.shape
-    changing = np.flatnonzero(np.bincount(rows.indices, minlength=width))
-    compact = rows[:, changing].astype(_exact_float(rows.dtype))
+    changing = np.zeros(width, bool)
+    changing[rows.indices] = True
+    blocks = (rows[part][:, changing].astype(_exact_float(rows.dtype)).toarray() for part in chunks(length))
     product = np.zeros((width, width))
-    product[np.ix_(changing, changing)] = _sum_of_products(compact[part].toarray() for part in chunks(length))
+    product[np.ix_(changing, changing)] = _sum_of_products(blocks)
     return product
 
 

@@ -100,6 +100,10 @@ class Tabular(Features):
     @abstractmethod
     def index(self, obs: np.ndarray) -> np.ndarray: ...
 
+    def index_of(self, obs: np.ndarray) -> int:
+        """`index` for one observation."""
+        return int(self.index(np.asarray(obs)[None])[0])
+
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         return (self.index(obs)[:, None] == np.arange(self.size)).view(np.int8)
 

@@ -1,8 +1,9 @@
 """Eigenoptions ready to act. NumPy only, so that workers and wrappers do without torch."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,12 @@ from .routes import Routes
 
 TERMINATE = -1
 ROUNDING = 1e-12
+
+
+class Choice(NamedTuple):
+    action: int
+    value: float
+    on_route: bool = False  # the action is that of a stored path
 
 
 @dataclass(frozen=True)
@@ -39,18 +46,14 @@ class Eigenoptions(ABC):
         """Whether the option ends in each observation. It may start wherever it does not."""
         return self.greedy(*self._aligned(obs, option))[1] <= 0
 
-    def choose(self, obs: np.ndarray, option: int) -> tuple[int, float]:
+    def choose(self, obs: np.ndarray, option: int) -> Choice:
         """`greedy` for one observation."""
         action, value = self.greedy(np.asarray(obs)[None], np.array([option]))
-        return int(action[0]), float(value[0])
+        return Choice(int(action[0]), float(value[0]))
 
     def choices(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`greedy` for one observation and every option."""
         return self.greedy(np.repeat(np.asarray(obs)[None], len(self), axis=0), np.arange(len(self)))
-
-    def route_step(self, obs: np.ndarray, option: int) -> tuple[int, float] | None:
-        """The action and value, where the option follows a stored path."""
-        return None
 
     @abstractmethod
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,22 +78,20 @@ class TabularOptions(Eigenoptions):
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         state = self.features.index(obs)
         actions, values = self.actions[state, option], self.values[state, option] * (state != UNKNOWN)
-        for row in range(len(obs)) if self.routes else ():
-            if step := self.route_step(obs[row], int(option[row])):
+        for row, step in enumerate(map(self.routes.next_step, obs, option.tolist())) if self.routes else ():
+            if step:
                 actions[row], values[row] = step
         return actions, values
 
-    def route_step(self, obs: np.ndarray, option: int) -> tuple[int, float] | None:
-        return self.routes.next_step(obs, option) if self.routes else None
+    def choose(self, obs: np.ndarray, option: int) -> Choice:
+        if self.routes and (step := self.routes.next_step(obs, option)):
+            return Choice(*step, on_route=True)
+        state = self.features.index_of(obs)
+        return Choice(self.actions.item(state, option), self.values.item(state, option) * (state != UNKNOWN))
 
     def subset(self, kept: np.ndarray) -> "TabularOptions":
-        purpose, sign, actions, values = (
-            self.purpose[kept],
-            self.sign[kept],
-            self.actions[:, kept],
-            self.values[:, kept],
-        )
-        return replace(self, purpose=purpose, sign=sign, actions=actions, values=values)
+        tables = self.actions[:, kept], self.values[:, kept]
+        return TabularOptions(self.purpose[kept], self.sign[kept], self.features, *tables, self.routes)
 
 
 @dataclass(frozen=True)
@@ -108,10 +109,10 @@ class NeuralOptions(Eigenoptions):
             q[option == index] = self.q_values(obs[option == index], index)
         return q.argmax(axis=1), q.max(axis=1)
 
-    def choose(self, obs: np.ndarray, option: int) -> tuple[int, float]:
+    def choose(self, obs: np.ndarray, option: int) -> Choice:
         q = self.q_values(np.asarray(obs)[None], option)[0]
         action = int(q.argmax())
-        return action, float(q[action])
+        return Choice(action, float(q[action]))
 
     def choices(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         hidden = hidden_units(self.inputs(np.asarray(obs)[None]).astype(np.float32), self.trunk, normalized_relu)
@@ -138,14 +139,14 @@ class LookaheadOptions(Eigenoptions):
 
     def choose_among(
         self, successors: np.ndarray, ram: np.ndarray, option: int, last_tried: np.ndarray | None
-    ) -> tuple[int, float]:
+    ) -> Choice:
         """The action with the best successor, and its gain. `last_tried` is the last step's last successor."""
         origin = last_tried if self.stale_origin and last_tried is not None else ram
         bits = RamBits()(np.concatenate([successors, origin[None]]))
         # Summing each row by itself gives equal successors exactly equal gains, so the first of them wins.
         gains = np.vecdot(bits[:-1] - bits[-1], self.vectors[option])
         action = int(gains.argmax())
-        return action, float(gains[action]) - ROUNDING
+        return Choice(action, float(gains[action]) - ROUNDING)
 
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise InputError("Look-ahead options need the emulator, not only its RAM: run them with OptionsWrapper.")

@@ -6,6 +6,8 @@ import numba
 import numpy as np
 from scipy import sparse
 
+from .transitions import NO_ACTION
+
 # Values this close tie, or count as zero; otherwise rounding would decide where symmetric options end.
 TIE = 1e-9
 SURVIVAL_STEPS = 12
@@ -31,25 +33,30 @@ def count_model(
     shape: tuple[int, int],
     least_chance: float = 0.0,
 ) -> TabularModel:
-    """An outcome rarer than `least_chance` counts as staying in place.
+    """Steps with `NO_ACTION` are left out. An outcome rarer than `least_chance` counts as staying in place.
 
     Where states hide something, a plan would otherwise wait for a fluke that it cannot bring about.
     """
     states, actions = shape
-    pair = state * actions + action
-    tries = np.bincount(pair, minlength=states * actions)
-    share = 1 / tries[pair]
+    # A number for each step, built in place: there may be millions, but few distinct ones.
+    outcomes = state.astype(np.int64)
+    for size, part in (actions, action), (states, next_state), (2, terminated), (2, life_lost):
+        outcomes *= size
+        outcomes += part
+    outcomes = outcomes[action != NO_ACTION]
+    outcomes, counts = np.unique(outcomes, return_counts=True)
+    pair, target, ended, died = np.unravel_index(outcomes, (states * actions, states, 2, 2))
+    tries = np.bincount(pair, counts, states * actions)
+    share, goes_on = counts / tries[pair], ended + died == 0
+    target = np.where(goes_on & (share < least_chance), pair // actions, target)
 
     def probabilities(where: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((share[where], (pair[where], next_state[where])), shape=(len(tries), states))
+        return sparse.csr_array((share[where], (pair[where], target[where])), shape=(len(tries), states))
 
-    continuing = probabilities(~terminated & ~life_lost)
-    flukes = continuing.data < least_chance
-    continuing.indices[flukes] = np.repeat(np.arange(len(tries)) // actions, np.diff(continuing.indptr))[flukes]
     return TabularModel(
-        continuing=continuing,
-        ending=probabilities(terminated & ~life_lost),
-        failing=np.bincount(pair[life_lost], share[life_lost], len(tries)),
+        continuing=probabilities(goes_on),
+        ending=probabilities(ended > died),
+        failing=np.bincount(pair, share * died, len(tries)),
         tries=tries.reshape(shape),
     )
 
@@ -60,15 +67,20 @@ def survival(model: TabularModel) -> np.ndarray:
     A state with n tries gets at least 1 / (1 + n): one death soon after a new state does not make it a trap.
     """
     untried, of_states = 1 / (1 + model.tries.sum(axis=1)), np.ones(len(model.tries))
+    tried = np.flatnonzero(model.tries)
+    continuing, state = model.continuing[tried], tried // model.tries.shape[1]
     for _ in range(SURVIVAL_STEPS):
-        of_states = np.maximum((model.continuing @ of_states).reshape(model.tries.shape).max(axis=1), untried)
+        of_pairs, of_states = continuing @ of_states, untried.copy()
+        np.maximum.at(of_states, state, of_pairs)
     return of_states
 
 
 def living_share(state: np.ndarray, cell: np.ndarray, life_lost: np.ndarray, states: int) -> np.ndarray:
     """The share of each state's visits that are not part of a death: its last steps, or its scene in one cell."""
-    stay, deaths = np.cumsum(np.diff(cell, prepend=-1) != 0), np.flatnonzero(life_lost)
-    dying = np.isin(stay, stay[deaths + 1])
+    entered, deaths = np.flatnonzero(np.append(True, cell[1:] != cell[:-1])), np.flatnonzero(life_lost)
+    deadly = np.zeros(len(entered), bool)
+    deadly[np.searchsorted(entered, deaths + 1, side="right") - 1] = True
+    dying = np.repeat(deadly, np.diff(entered, append=len(cell)))
     dying[(deaths[:, None] - np.arange(LAST_STEPS)).clip(0)] = True
     return 1 - np.bincount(state[dying], minlength=states) / np.bincount(state, minlength=states).clip(1)
 
@@ -88,36 +100,33 @@ def value_iteration(
     here = potentials[tried // actions]
     rewards = np.ascontiguousarray(arrival + model.failing[tried, None] * np.minimum(here, 0) - here)
     first_pair = np.searchsorted(tried, np.arange(states + 1) * actions)
-    best, values = _solve(
-        first_pair,
-        continuing.indptr.astype(np.int64),
-        continuing.indices.astype(np.int64),
-        discount * continuing.data,
-        rewards,
-        tolerance,
-    )
-    return (tried[best] % actions).astype(np.int16), np.where(values > TIE, values, 0.0)
+    source = np.repeat(tried // actions, np.diff(continuing.indptr))
+    parents = sparse.csr_array((np.ones(len(source), bool), (continuing.indices, source)), shape=(states, states))
+    # Unsigned indices spare the compiled loop its checks for negative ones.
+    indices = first_pair, continuing.indptr, continuing.indices, parents.indptr, parents.indices
+    best, values = _solve(tuple(a.astype(np.uint32) for a in indices), discount * continuing.data, rewards, tolerance)
+    return (tried % actions).astype(np.int16)[best], np.where(values > TIE, values, 0.0)
 
 
 @numba.njit(cache=True, nogil=True)
 def _solve(
-    first_pair: np.ndarray,
-    first_outcome: np.ndarray,
-    next_state: np.ndarray,
-    weight: np.ndarray,
-    rewards: np.ndarray,
-    tolerance: float,
+    indices: tuple[np.ndarray, ...], weight: np.ndarray, rewards: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss–Seidel sweeps in alternating directions, for all options at once."""
+    """Gauss–Seidel sweeps in alternating directions, for all options at once.
+
+    A sweep skips each state whose successors have changed by at most `tolerance` since its last backup.
+    """
+    first_pair, first_outcome, next_state, first_parent, parent = indices
     states, options = len(first_pair) - 1, rewards.shape[1]
-    values = np.zeros((states, options))
-    best = np.zeros((states, options), np.int64)
-    q, top = np.empty(options), np.empty(options)
-    sweep, change = 0, np.inf
-    while change > tolerance:
-        sweep, change = sweep + 1, 0.0
+    values, best = np.zeros((states, options)), np.zeros((states, options), np.uint32)
+    q, top, unseen_change = np.empty(options), np.empty(options), np.full(states, np.inf)
+    backwards = False
+    while unseen_change.max() > tolerance:
+        backwards = not backwards
         for position in range(states):
-            state = states - 1 - position if sweep % 2 else position
+            state = states - 1 - position if backwards else position
+            if unseen_change[state] <= tolerance:
+                continue
             top[:] = -np.inf
             for pair in range(first_pair[state], first_pair[state + 1]):
                 staying = 0.0
@@ -130,15 +139,19 @@ def _solve(
                         continue
                     for option in range(options):
                         q[option] += share * values[target, option]
+                # The value of repeating the action until the state changes. An action that never leaves
+                # is then worth 0, and cannot tie with the one that does.
+                repeats = 1 / (1 - staying)
                 for option in range(options):
-                    # The value of repeating the action until the state changes. An action that never leaves
-                    # is then worth 0, and cannot tie with the one that does.
-                    value = q[option] / (1 - staying)
-                    if value > top[option] + TIE:
+                    if q[option] * repeats > top[option] + TIE:
                         best[state, option] = pair
-                    top[option] = max(top[option], value)
+                    top[option] = max(top[option], q[option] * repeats)
+            change = 0.0
             for option in range(options):
                 value = max(top[option], 0.0)
                 change = max(change, abs(value - values[state, option]))
                 values[state, option] = value
+            for edge in range(first_parent[state], first_parent[state + 1]):
+                unseen_change[parent[edge]] += change
+            unseen_change[state] = 0.0
     return best, values

@@ -8,57 +8,73 @@ from .transitions import NO_ACTION, Transitions
 
 LIFE_SHARE = 0.6  # of its value that a path keeps for each life that it costs
 MARGIN = 1e-3  # by which a path must beat the plan, whose values are that inexact
+NOWHERE = -1
 
 
 def best_routes(
     play: Transitions, state: np.ndarray, potentials: np.ndarray, values: np.ndarray, discount: float
 ) -> Routes:
     """Paths from the reset, and from where each game stands. `state` indexes `potentials` and the plan's `values`."""
-    order = np.argsort(play.steps["game"], kind="stable")
-    steps, state = play.steps[order], state[order]
-    last_of_game = np.append(np.diff(steps["game"]) != 0, True)
-    ends = last_of_game | np.roll(steps["terminated"] | steps["truncated"], 1)
-    paused = steps["action"] == NO_ACTION
+    steps = play.steps
+    last_rows = np.flatnonzero(steps["action"] == NO_ACTION)
+    first_rows, games = np.append(0, last_rows[:-1] + 1), steps["game"][last_rows]
+    # A stretch that has paused goes on in the same game's next one.
+    order = np.argsort(games, kind="stable")
+    same_game, resumed = np.diff(games[order]) == 0, np.full(len(games), NOWHERE)
+    resumed[order[:-1][same_game]] = first_rows[order[1:][same_game]]
+    standing = last_rows[resumed == NOWHERE]
+    resumed[steps["terminated"][last_rows - 1] | steps["truncated"][last_rows - 1]] = NOWHERE
 
-    def copies_of(position: int) -> np.ndarray:
-        alike = np.flatnonzero(state == state[position])
-        return alike[(play.states[order[alike]] == play.states[order[position]]).all(axis=1)]
+    def copies_of(row: int) -> np.ndarray:
+        alike = np.flatnonzero(state == state[row])
+        return alike[(play.states[alike] == play.states[row]).all(axis=1)]
 
-    origins = [copies_of(position) for position in (0, *np.flatnonzero(last_of_game).tolist())]
-    life_lost, found = steps["life_lost"].copy(), []
+    origins, life_lost, found = [copies_of(row) for row in (0, *standing)], steps["life_lost"].copy(), []
+    value, follow = np.empty(len(state)), np.empty(len(state), bool)
     for option, (potential, planned) in enumerate(zip(potentials.T.copy(), values.T.copy(), strict=True)):
-        value, follow = _path_values(state, potential, planned, ends, paused, life_lost, discount)
-        stops = np.flatnonzero(~follow)
-        firsts = [copies[value[copies].argmax()] for copies in origins]
-        lasts = stops[np.searchsorted(stops, firsts)]
-        path = np.unique(np.concatenate([np.arange(first, last) for first, last in zip(firsts, lasts, strict=True)]))
-        path = path[~paused[path] & (value[path] > 0)]
+        _value_paths(value, follow, state, potential, planned, last_rows, resumed, life_lost, discount)
+        firsts = np.array([copies[value[copies].argmax()] for copies in origins])
+        path = np.unique(_walk(firsts, follow, last_rows, resumed))
+        path = path[value[path] > 0]
         found.append((path, np.full(len(path), option), value[path]))
     path, option, value = map(np.concatenate, zip(*found, strict=True))
     rank = np.argsort(value, kind="stable")
-    return Routes(play.states[order[path[rank]]], option[rank], steps["action"][path[rank]], value[rank])
+    return Routes(play.states[path[rank]], option[rank], steps["action"][path[rank]], value[rank])
 
 
 @numba.njit(cache=True, nogil=True)
-def _path_values(
+def _value_paths(
+    value: np.ndarray,
+    follow: np.ndarray,
     state: np.ndarray,
     potential: np.ndarray,
     planned: np.ndarray,
-    ends: np.ndarray,
-    paused: np.ndarray,
+    last_rows: np.ndarray,
+    resumed: np.ndarray,
     life_lost: np.ndarray,
     discount: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The value of going on as the stored episode did until the plan is better, and where that beats the plan."""
-    value, follow = planned[state], np.zeros(len(state), np.bool_)
-    for i in range(len(state) - 1, -1, -1):
-        if ends[i]:
-            continue
-        if paused[i]:
-            value[i], follow[i] = value[i + 1], follow[i + 1]
-            continue
-        onward = potential[state[i + 1]] + discount * value[i + 1]
-        onward = min(onward, LIFE_SHARE * onward) if life_lost[i] else onward
-        if onward - potential[state[i]] > value[i] * (1 + MARGIN):
-            value[i], follow[i] = onward - potential[state[i]], True
-    return value, follow
+) -> None:
+    """Fills in the value of going on as the stored episode did until the plan is better, and where that beats it."""
+    for stretch in range(len(last_rows) - 1, -1, -1):
+        last, later = last_rows[stretch], resumed[stretch]
+        value[last], follow[last] = (planned[state[last]], False) if later == NOWHERE else (value[later], follow[later])
+        for row in range(last - 1, last_rows[stretch - 1] if stretch else -1, -1):
+            onward = potential[state[row + 1]] + discount * value[row + 1]
+            gain = (min(onward, LIFE_SHARE * onward) if life_lost[row] else onward) - potential[state[row]]
+            follow[row] = gain > planned[state[row]] * (1 + MARGIN)
+            value[row] = gain if follow[row] else planned[state[row]]
+
+
+@numba.njit(cache=True, nogil=True)
+def _walk(firsts: np.ndarray, follow: np.ndarray, last_rows: np.ndarray, resumed: np.ndarray) -> np.ndarray:
+    """The steps from each first row on, for as long as they are to be followed."""
+    path = []
+    for row in firsts:
+        while follow[row]:
+            stretch = np.searchsorted(last_rows, row)
+            if row == last_rows[stretch]:
+                row = resumed[stretch]
+            else:
+                path.append(row)
+                row += 1
+    return np.array(path, np.int64)

@@ -25,10 +25,6 @@ class Training:
     discovery: Discovery  # of the last cycle: what the options were trained on
     history: dict[str, list[np.ndarray]]  # curves, by name
 
-    @property
-    def timeline(self) -> np.ndarray:
-        return np.concatenate([self.forgotten, self.experience.timeline()])
-
 
 @dataclass(frozen=True)
 class TrainingState:

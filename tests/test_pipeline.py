@@ -44,8 +44,8 @@ def test_the_documented_interface(freeway):
 
     obs, option = transitions.obs[:40], np.arange(40) % 4
     singles = [result.options.choose(state, index) for state, index in zip(obs, option, strict=True)]
-    assert result.options.act(obs, option).tolist() == [action for action, _ in singles]
-    assert result.options.terminates(obs, option).tolist() == [value <= 0 for _, value in singles]
+    assert result.options.act(obs, option).tolist() == [choice.action for choice in singles]
+    assert result.options.terminates(obs, option).tolist() == [choice.value <= 0 for choice in singles]
     with pytest.raises(InputError, match="0 to 3"):
         result.options.act(obs, 4)
 

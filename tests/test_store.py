@@ -17,7 +17,7 @@ from filelock import FileLock
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.store import files
-from eigenoptions.pipeline.store.folder import Checkpoint
+from eigenoptions.pipeline.store.checkpoint import Checkpoint
 
 MAZE = ["env=maze", "env.layout=i_maze", "run_dir=mine"]
 CYCLES = [
@@ -82,11 +82,11 @@ def test_a_full_disk_loses_no_finished_stage(run_here, monkeypatch):
     run_here(*MAZE, "until=collect")
     before = set(contents("mine"))
 
-    def fill_up(file, **arrays):
+    def fill_up(file, array, **options):
         file.write(b"PK")
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(np, "savez_compressed", fill_up)
+    monkeypatch.setattr(np, "save", fill_up)
     with pytest.raises(OSError, match="No space"):
         run_here(*MAZE)
     assert set(contents("mine")) == before

@@ -10,7 +10,7 @@ from ..artifacts import Discovery
 
 
 class Behavior(ABC):
-    """A cycle is one call of `aim`, then `rounds` calls of `learn`, during each of which the options act."""
+    """A cycle is one call of `aim`, then `rounds` calls of `learn`. Meanwhile the last round's options act."""
 
     rounds = 1
 

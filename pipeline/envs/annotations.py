@@ -25,7 +25,9 @@ class Annotation:
 
     def cell(self, ram: bytes) -> int:
         """(level, room, x // 8, y // 8), one byte each."""
-        level, room, x = (0 if address is None else ram[address] for address in (self.level, self.room, self.x))
+        level = 0 if self.level is None else ram[self.level]
+        room = 0 if self.room is None else ram[self.room]
+        x = 0 if self.x is None else ram[self.x]
         return (level << 8 | room) << ROOM_SHIFT | (x // 8) << 8 | ram[self.y] // self.cell_height
 
     def position(self, ram: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from ...models.errors import InputError
 from ...models.options import LookaheadOptions
 from ..rollout.loop import Seat
-from ..rollout.policies import has_stalled
+from ..rollout.option_step import option_step
 from ..store.result import Result
 from .atari import Atari, game_id
 from .gym import observer, space_sizes
@@ -46,18 +46,14 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
         self._patience = result.config["explore"]["patience"]
         self._primitives = len(result.manifest["environment"]["actions"])
         self._first_action = int(getattr(env.action_space, "start", 0))
-        self._ale: Any = getattr(env.unwrapped, "ale", None) if result.config["env"]["kind"] == "atari" else None
-        self._observe = observer(env.observation_space) if self._ale is None else None
-        if isinstance(self._options, LookaheadOptions):
-            # Actions are tried in an emulator of its own, which leaves the user's untouched.
-            settings = result.config["env"]
-            self._scratch = Atari(settings["game"], settings["frame_skip"], 0, settings["episode_frames"]).make_game()
+        self._view = _View(env, result)
         self.action_space = spaces.Discrete(self._primitives + len(self._options), start=self._first_action)
         self._mask = np.ones(self._primitives + len(self._options), bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self._obs, info = self.env.reset(seed=seed, options=options)
-        self._last_tried = None
+        self._view.see(self._obs, after_reset=True)
+        self._seat = Seat()
         return self._obs, info | self._survey()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -66,16 +62,17 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
             raise InputError(f"Action {action} is not in {self.action_space}.")
         option = index - self._primitives
         primitive, goes_on = (index, False) if option < 0 else self._start(option)
-        transitions, seat = [], Seat()
+        transitions = []
         while True:
             obs, reward, terminated, truncated, info = self.env.step(primitive + self._first_action)
             step = Transition(self._obs, primitive + self._first_action, float(reward), obs, terminated, truncated)
             transitions.append(step)
             self._obs = obs
+            self._view.see(obs)
             if not goes_on or terminated or truncated or len(transitions) == self._max_steps:
                 break
-            primitive, value = self._choose(option)
-            if value <= 0 or (self._patience and has_stalled(seat, value, self._on_route(option), self._patience)):
+            primitive, goes_on, _ = option_step(self._options, option, self._view, self._seat, self._patience)
+            if not goes_on:
                 break
         info = info | {
             "length": len(transitions),
@@ -91,29 +88,36 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
     def _survey(self) -> dict[str, np.ndarray]:
         """One pass over all options gives the mask, and the first action of whichever comes next."""
         if not isinstance(self._options, LookaheadOptions):
-            self._first_actions, values = self._options.choices(self._state())
+            self._first_actions, values = self._options.choices(self._view.obs)
             self._mask[self._primitives :] = values > 0
         return {"action_mask": self._mask.astype(np.int8)}
 
     def _start(self, option: int) -> tuple[int, bool]:
         """The option's first action, and whether it can start."""
+        self._seat = Seat(last_tried=self._seat.last_tried)
         if isinstance(self._options, LookaheadOptions):
-            action, value = self._choose(option)
-            return action, value > 0
+            return option_step(self._options, option, self._view, self._seat, self._patience)[:2]
         return int(self._first_actions[option]), bool(self._mask[self._primitives + option])
 
-    def _on_route(self, option: int) -> bool:
-        return self._options.route_step(self._state(), option) is not None
 
-    def _state(self) -> np.ndarray:
-        return self._observe(self._obs) if self._observe else self._ale.getRAM()
+class _View:
+    """The user's environment, as the options see a game."""
 
-    def _choose(self, option: int) -> tuple[int, float]:
-        if not isinstance(self._options, LookaheadOptions):
-            return self._options.choose(self._state(), option)
-        successors, last_tried = self._scratch.successors_of(self._ale), self._last_tried
-        self._last_tried = successors[-1]
-        return self._options.choose_among(successors, self._state(), option, last_tried)
+    def __init__(self, env: gymnasium.Env, result: Result) -> None:
+        settings = result.config["env"]
+        self._ale: Any = getattr(env.unwrapped, "ale", None) if settings["kind"] == "atari" else None
+        self._observe = observer(env.observation_space) if self._ale is None else lambda _: self._ale.getRAM()
+        self._lives = 0
+        if isinstance(result.options, LookaheadOptions):
+            # Actions are tried in an emulator of its own, which leaves the user's untouched.
+            self._scratch = Atari(settings["game"], settings["frame_skip"], 0, settings["episode_frames"]).make_game()
+
+    def see(self, obs: Any, after_reset: bool = False) -> None:
+        lives = 0 if self._ale is None else self._ale.lives()
+        self.obs, self.life_lost, self._lives = self._observe(obs), lives < self._lives and not after_reset, lives
+
+    def successors(self) -> np.ndarray:
+        return self._scratch.successors_of(self._ale)
 
 
 def _require_same_environment(env: gymnasium.Env, result: Result) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from ...models.features import chunks
 from ..envs.base import World
 from ..rollout.arena import ROUND_STEPS, Arena
 from ..rollout.loop import Policy
@@ -22,13 +23,13 @@ def play_frames(
     parts, left = [np.empty(0, VISIT)], frames
     with Arena(workers, seed, games) as arena:
         while left >= workers.world.frame_skip:
-            parts.append(arena.start(policy, int(np.clip(left // step_cost, 1, ROUND_STEPS)))().timeline())
-            spent = int(parts[-1]["frames"].sum())
+            visits = arena.start(policy, int(np.clip(left // step_cost, 1, ROUND_STEPS)))().timeline()
+            # The last look-ahead may pass the budget; what it saw does not count.
+            parts.append(visits[visits["frames"].cumsum() <= left])
+            spent = int(visits["frames"].sum())
             bar.update(min(spent, left))
             left -= spent
-    # The last look-ahead may pass the budget; what it saw does not count.
-    visits = np.concatenate(parts)
-    return visits[visits["frames"].cumsum() <= frames]
+    return np.concatenate(parts)
 
 
 def summarize(world: World, timelines: Sequence[np.ndarray], frames: int) -> dict[str, Any]:
@@ -36,8 +37,8 @@ def summarize(world: World, timelines: Sequence[np.ndarray], frames: int) -> dic
     marks = np.linspace(0, frames, CURVE_POINTS + 1).round()
     curves: dict[str, list[np.ndarray]] = {"cells": [], "rooms": []}
     for visits in timelines:
-        elapsed = visits["frames"].cumsum()
-        for name, places in (("cells", visits["cell"]), ("rooms", world.rooms(visits["cell"]))):
+        cells, elapsed = _first_visits(visits)
+        for name, places in (("cells", cells), ("rooms", world.rooms(cells))):
             if places is not None:
                 first_seen = np.sort(elapsed[np.unique(places, return_index=True)[1]])
                 curves[name].append(np.searchsorted(first_seen, marks, side="right"))
@@ -50,3 +51,14 @@ def summarize(world: World, timelines: Sequence[np.ndarray], frames: int) -> dic
         if name in curves:
             summary["curve"][name] = np.array(curves[name]).tolist()
     return summary
+
+
+def _first_visits(visits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A shorter timeline that still has each cell's first visit: its cells, and the frames until each."""
+    cells, elapsed, earlier = [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
+    for part in (visits[rows] for rows in chunks(len(visits), 2**16)):
+        first = np.sort(np.unique(part["cell"], return_index=True)[1])
+        cells.append(part["cell"][first])
+        elapsed.append(earlier + part["frames"].cumsum()[first])
+        earlier += int(part["frames"].sum())
+    return np.concatenate(cells), np.concatenate(elapsed)

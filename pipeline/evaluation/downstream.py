@@ -40,7 +40,7 @@ class EpsilonGreedy:
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         if seat.option != NO_OPTION or seat.countdown or seat.repeats or random.random() < self.epsilon:
             return self.explorer.act(game, seat, random)
-        return self.agent.choose(game.obs, 0)[0]
+        return self.agent.choose(game.obs, 0).action
 
 
 def downstream(

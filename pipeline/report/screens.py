@@ -1,6 +1,7 @@
 """Pictures of play: options over the game's screen, clips, and maps of what was visited."""
 
 import io
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ from .style import panels
 
 CLIP_PICTURES = 40
 SHOWN_ROOMS = 48
+ROOM_BINS = np.arange(0, 164, 3), np.arange(0, 214, 4)
 # Atari's pixels are about twice as wide as they are high.
 SCREEN_SIZE = (280, 210)
 
@@ -66,11 +68,19 @@ def heights(annotation: Annotation, episodes: dict[str, Trace]) -> Figure:
     return figure
 
 
-def room_map(annotation: Annotation, trace: Trace, cycle: np.ndarray) -> Figure:
-    """Visits in grey, and where options ended, coloured by `cycle`, which has an entry for each state."""
-    room = trace.notes["cell"] >> ROOM_SHIFT
-    rooms, visits = np.unique(room, return_counts=True)
-    rooms = np.sort(rooms[np.argsort(-visits)[:SHOWN_ROOMS]]).tolist()
+def room_map(annotation: Annotation, parts: Sequence[tuple[Trace, int]]) -> Figure:
+    """Visits in grey, and where options ended, coloured by the cycle that is given with each part of the play."""
+    visits: defaultdict[int, np.ndarray] = defaultdict(lambda: np.zeros([len(edges) - 1 for edges in ROOM_BINS]))
+    endings: defaultdict[int, list[np.ndarray]] = defaultdict(list)
+    for trace, cycle in parts:
+        room, points = trace.notes["cell"] >> ROOM_SHIFT, annotation.pixels(annotation.position(trace.states))
+        option = trace.steps["option"]
+        ended = (option == NO_OPTION) & (trace.steps["action"] != NO_ACTION) & np.roll(option != NO_OPTION, 1)
+        for number in np.unique(room).tolist():
+            visits[number] += np.histogramdd(points[room == number], ROOM_BINS)[0]
+            endings[number].append(np.insert(points[(room == number) & ended], 2, cycle, axis=1))
+
+    rooms = sorted(sorted(visits, key=lambda number: -visits[number].sum())[:SHOWN_ROOMS])
     columns = min(len(rooms), 8)
     slots = [annotation.plan.get(number) for number in rooms]
     slots = np.array(slots if all(slots) else [divmod(index, columns) for index in range(len(rooms))])
@@ -80,17 +90,13 @@ def room_map(annotation: Annotation, trace: Trace, cycle: np.ndarray) -> Figure:
     figure = Figure((size * columns + 1, 0.8 * size * rows + 0.2), layout="constrained")
     grid = figure.add_gridspec(rows, columns)
 
-    points = annotation.pixels(annotation.position(trace.states))
-    option = trace.steps["option"]
-    ended = (option == NO_OPTION) & (trace.steps["action"] != NO_ACTION) & np.roll(option != NO_OPTION, 1)
     axes: list[Axes] = []
-    norm = Normalize(0, max(1, cycle.max()))
+    norm = Normalize(0, max(1, parts[-1][1]))
     for number, (row, column) in zip(rooms, slots.tolist(), strict=True):
         axes.append(axis := figure.add_subplot(grid[row, column], xticks=[], yticks=[]))
-        here = room == number
-        bins = [np.arange(0, 164, 3), np.arange(0, 214, 4)]
-        axis.hist2d(*points[here].T, bins=bins, cmap="Greys", norm=LogNorm(0.05, 3000))
-        axis.scatter(*points[here & ended].T, c=cycle[here & ended], s=3, cmap="plasma", norm=norm, linewidths=0)
+        axis.pcolormesh(*ROOM_BINS, visits[number].T, cmap="Greys", norm=LogNorm(0.05, 3000))
+        x, y, cycles = np.concatenate(endings[number]).T
+        axis.scatter(x, y, c=cycles, s=3, cmap="plasma", norm=norm, linewidths=0)
         level = f"level {number >> 8}, " if number >> 8 else ""
         axis.text(0.03, 0.9, f"{level}room {number & 255}", transform=axis.transAxes, fontsize=7)
         axis.set(xlim=(0, 160), ylim=(210, 0))

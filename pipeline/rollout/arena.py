@@ -1,6 +1,7 @@
 """Several games played in rounds. What happens depends on the seed, never on the number of workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 from random import Random
 from typing import Self
@@ -32,7 +33,7 @@ class Arena:
                 self._workers.submit(worker, _release, self._id).result()
 
     def start(self, policy: Policy, steps: int) -> Callable[[], Trace]:
-        """Begins a round of `steps` steps in all, and returns the function that waits for its trace."""
+        """Queues a round of `steps` steps in all, and returns the function that waits for its trace."""
         games, workers = len(self.seats), self._workers.count
         shares = [(seat, (steps + games - 1 - seat.index) // games) for seat in self.seats]
         futures = [
@@ -47,29 +48,26 @@ class Arena:
 
         return finish
 
-    def play(self, policy: Policy, steps: int) -> Iterator[Trace]:
-        """Plays `steps` steps in all, in rounds short enough to show progress."""
-        for done in range(0, steps, ROUND_STEPS):
-            yield self.start(policy, min(ROUND_STEPS, steps - done))()
-
 
 def _play(
     rack: GameRack, arena: int, seed: int, policy: Policy, shares: list[tuple[Seat, int]]
 ) -> list[tuple[Seat, list[Trace]]]:
     played = []
     for seat, steps in shares:
-        if steps and (arena, seat.index) not in rack.in_play:
-            rack.in_play[arena, seat.index] = _replay(rack.take(), seed, seat)
+        key = arena, seat.index
+        if steps and key not in rack.in_play:
+            rack.in_play[key] = _replay(rack.take(), seed, seat), seat
+        # The seat that came with the task is behind, if an earlier round was still running.
+        game, seat = rack.in_play.get(key, (None, seat))
         random = Random(derive_seed(seed, "policy", seat.index, seat.episode, len(seat.actions)))
         stretches = []
-        while steps:
-            game = rack.in_play[arena, seat.index]
+        while game and steps:
             stretches.append(record(game, policy, seat, random, steps))
             steps -= len(stretches[-1]) - 1
             if game.terminated or game.truncated:
                 seat = Seat(seat.index, seat.episode + 1)
-                _replay(game, seed, seat)
-        played.append((seat, stretches))
+                rack.in_play[key] = _replay(game, seed, seat), seat
+        played.append((replace(seat, actions=seat.actions.copy()), stretches))
     return played
 
 
@@ -81,4 +79,4 @@ def _replay(game: Game, seed: int, seat: Seat) -> Game:
 
 
 def _release(rack: GameRack, arena: int) -> None:
-    rack.idle += [rack.in_play.pop(key) for key in list(rack.in_play) if key[0] == arena]
+    rack.idle += [rack.in_play.pop(key)[0] for key in list(rack.in_play) if key[0] == arena]

@@ -41,12 +41,16 @@ class Trace:
 
     def timeline(self) -> np.ndarray:
         """The cells that the steps led to. The games played side by side, so their steps are interleaved."""
-        sources = self.transitions.sources
-        sources = sources[np.argsort(self.steps["game"][sources], kind="stable")]
-        game = self.steps["game"][sources]
-        sources = sources[np.argsort(np.arange(len(game)) - np.searchsorted(game, game), kind="stable")]
+        # Narrow integers, since a long run has millions of rows.
+        acted = self.steps["action"] != NO_ACTION
+        turn = np.concatenate(
+            [np.arange(n, dtype=np.int32) for n in np.bincount(self.steps["game"][acted], minlength=1)]
+        )
+        sources = np.argsort(self.steps["game"], kind="stable").astype(np.int32)
+        sources = sources[acted[sources]]
+        sources = sources[np.argsort(turn, kind="stable")]
         visits = np.empty(len(sources), VISIT)
-        visits["cell"], visits["frames"] = self.notes["cell"][sources + 1], self.notes["frames"][sources]
+        visits["cell"], visits["frames"] = self.notes["cell"][1:][sources], self.notes["frames"][sources]
         visits["terminated"] = self.steps["terminated"][sources]
         return visits
 

@@ -13,6 +13,7 @@ import psutil
 from loky import ProcessPoolExecutor
 
 from ..envs.base import Game, World
+from .loop import Seat
 
 Result = TypeVar("Result")
 Item = TypeVar("Item")
@@ -25,7 +26,7 @@ class GameRack:
 
     def __init__(self, world: World) -> None:
         self.world = world
-        self.in_play: dict[tuple[int, int], Game] = {}
+        self.in_play: dict[tuple[int, int], tuple[Game, Seat]] = {}
         self.idle: list[Game] = []
 
     def take(self) -> Game:

@@ -19,9 +19,8 @@ from ...models.differences import covariance, difference_rows, distinct_edges, d
 from ...models.errors import InputError
 from ...models.features import Features, Tabular, UserFeatures
 from ...models.frontier import eigenvectors_needed, frontier_purposes
-from ...models.ram_roles import context_bytes, coordinate_bytes
 from ...models.spectrum import feature_purposes, graph_purposes
-from ...models.transitions import Transitions
+from ...models.transitions import NO_ACTION, Transitions
 from ..artifacts import Discovery
 from ..envs.base import World
 
@@ -40,10 +39,13 @@ def discover(
     `beyond_rank` lets a control draw as many random directions as `as_published` has vectors.
     """
     config = settings.purposes
+    if isinstance(settings.features, CellFeatures):
+        cells, state = _find_cells(settings.features, previous, transitions, config.ignore_bytes)
+        return _discover_on_graph(transitions, cells, state, config, rng)
     transitions = transitions.without_bytes(config.ignore_bytes)
-    features = _fit_features(settings.features, previous or world.features, transitions, rng)
+    features = _fit_features(settings.features, previous or world.features, transitions.states, rng)
     if isinstance(features, Tabular):
-        return _discover_on_graph(transitions, features, config, rng)
+        return _discover_on_graph(transitions, features, features.index(transitions.states), config, rng)
     states, sources = transitions.states, distinct_sources(transitions, features, settings.collect.rows, rng)
     _require_change(len(sources))
     rows = difference_rows(states, sources, features)
@@ -54,20 +56,24 @@ def discover(
 
 
 def _discover_on_graph(
-    transitions: Transitions, features: Tabular, config: PurposesConfig, rng: np.random.Generator
+    transitions: Transitions, features: Tabular, state: np.ndarray, config: PurposesConfig, rng: np.random.Generator
 ) -> Discovery:
     """T has every edge that was seen, since a sample of them would cut the graph into pieces."""
-    state = features.index(transitions.states)
-    rows = distinct_edges(state[transitions.sources], state[transitions.sources + 1], features.size)
+    acted = transitions.steps["action"][:-1] != NO_ACTION
+    rows = distinct_edges(state[:-1][acted], state[1:][acted], features.size)
     _require_change(rows.nnz)
     normalized = config.laplacian == "normalized"
     if config.rarity is None or config.count is None:
         purposes = graph_purposes(rows, config.count, config.select, rng, normalized, config.at_most)
         return Discovery(features, rows, purposes)
     eigenpurposes = graph_purposes(rows, eigenvectors_needed(config.count), config.select, rng, normalized)
-    degrees, visits = (np.bincount(index, minlength=features.size) for index in (rows.indices, state))
     if isinstance(features, Cells):
-        visits = features.familiarity(transitions.states, state)
+        from ...models.cell_counts import familiarity
+
+        visits = familiarity(features, transitions.states, state)
+    else:
+        visits = np.bincount(state, minlength=features.size)
+    degrees = np.bincount(rows.indices, minlength=features.size)
     return Discovery(features, rows, frontier_purposes(eigenpurposes, degrees, visits, config.count, config.rarity))
 
 
@@ -76,18 +82,25 @@ def _require_change(entries: int) -> None:
         raise InputError("The features never changed, so T has rank 0. Collect more frames.")
 
 
-def _fit_features(
-    config: FeaturesConfig, previous: Features, transitions: Transitions, rng: np.random.Generator
-) -> Features:
-    states = transitions.states
-    if isinstance(config, CellFeatures):
-        # Coordinates are found once, in random play: later actions depend on the state, and so on everything.
-        coordinates = previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions)
-        places = Cells.unseen(coordinates, config.width).seen_in(states)
-        if not config.context:
-            return places
-        room, progress = context_bytes(transitions, coordinates, places.index(states))
-        return places.seen_in(states, room=room, context=progress)
+def _find_cells(
+    config: CellFeatures, previous: Features | None, transitions: Transitions, hidden: tuple[int, ...]
+) -> tuple[Cells, np.ndarray]:
+    """The cells, and the cell of each state."""
+    # These load Numba, which takes half a second.
+    from ...models.cell_counts import cells_in
+    from ...models.ram_roles import ADDRESSES, context_bytes, coordinate_bytes
+
+    # Coordinates are found once, in random play: later actions depend on the state, and so on everything.
+    found = previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions.without_bytes(hidden))
+    _require_change(len(np.setdiff1d(found, hidden)))
+    places, place = cells_in(transitions.states, Cells.unseen(found, config.width))
+    if not config.context:
+        return places, place
+    room, progress = context_bytes(transitions, found, place, np.setdiff1d(ADDRESSES, hidden))
+    return cells_in(transitions.states, places, room=room, context=progress)
+
+
+def _fit_features(config: FeaturesConfig, previous: Features, states: np.ndarray, rng: np.random.Generator) -> Features:
     if isinstance(config, ProtoValueFeatures):
         from ...models.proto_values import ProtoValueFunctions, fit_basis
 

@@ -1,7 +1,6 @@
 """Evaluate: coverage beside the baselines at equal frames, and what each option does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,24 +14,16 @@ from ..evaluation.coverage import play_frames, summarize
 from ..evaluation.option_table import OptionTester
 from ..evaluation.probes import score
 from ..progress import progress
-from ..rollout.loop import Policy
 from ..rollout.policies import OptionExplorer
 from ..rollout.trace import Trace
 from ..rollout.workers import Workers
 from ..seeds import derive_seed, draw_seed, generator
-from ..store.folder import Checkpoint
+from ..store.checkpoint import Checkpoint
 from .discover import discover, with_user_features
 from .train import train
 
 EIGENOPTIONS = "eigenoptions"
 FROZEN_GAMES = 4  # few, so that their episodes run long
-
-
-@dataclass(frozen=True)
-class _Method:
-    policy: Policy
-    step_cost: int
-    earlier: np.ndarray | None  # its timeline before evaluation, unless that is still to be played
 
 
 def evaluate(
@@ -108,27 +99,21 @@ def _coverage(
     """Two views: the saved policies from reset, and the whole run with every frame that it cost."""
     world, settings = workers.world, config.evaluate
     actions, skip = len(world.action_names), world.frame_skip
-    methods = {}
-    for name in (EIGENOPTIONS, *settings.baselines):
-        if name in trained:
-            options, training = trained[name]
-            cost = skip * (actions + 1 if isinstance(options, LookaheadOptions) else 1)
-            earlier = np.concatenate([collected.timeline(), training.timeline])
-            methods[name] = _Method(OptionExplorer(options, actions, config.explore), cost, earlier)
-        else:
-            methods[name] = _Method(baseline_policy(name, actions), skip, None)
-
-    spent = int(collected.notes["frames"].sum() + trained[EIGENOPTIONS][1].timeline["frames"].sum())
-    frames = settings.frames // skip * skip
+    ours = trained[EIGENOPTIONS][1]
+    spent = sum(int(rows["frames"].sum()) for rows in (collected.notes, ours.forgotten, ours.experience.notes))
+    frames, seeds = settings.frames // skip * skip, [derive_seed(seed, "frozen", i) for i in range(settings.seeds)]
     whole_run, frozen = {}, {}
-    for name, method in methods.items():
-        total = settings.seeds * frames + (spent if method.earlier is None else 0)
-        with progress(f"coverage: {name}", total, "frames") as bar:
-            earlier = method.earlier
-            if earlier is None:
-                earlier = play_frames(workers, method.policy, spent, config.games, derive_seed(seed, name), skip, bar)
-            seeds = [derive_seed(seed, "frozen", index) for index in range(settings.seeds)]
-            later = [play_frames(workers, method.policy, frames, FROZEN_GAMES, s, method.step_cost, bar) for s in seeds]
+    for name in dict.fromkeys((EIGENOPTIONS, *settings.baselines)):
+        with progress(f"coverage: {name}", len(seeds) * frames + spent * (name not in trained), "frames") as bar:
+            if name in trained:
+                options, training = trained[name]
+                policy = OptionExplorer(options, actions, config.explore)
+                step_cost = skip * (actions + 1 if isinstance(options, LookaheadOptions) else 1)
+                earlier = np.concatenate([collected.timeline(), training.forgotten, training.experience.timeline()])
+            else:
+                policy, step_cost = baseline_policy(name, actions), skip
+                earlier = play_frames(workers, policy, spent, config.games, derive_seed(seed, name), skip, bar)
+            later = [play_frames(workers, policy, frames, FROZEN_GAMES, each, step_cost, bar) for each in seeds]
         frozen[name] = summarize(world, later, frames)
         if config.cycles > 1:
             whole_run[name] = summarize(world, [earlier], spent)

@@ -1,6 +1,6 @@
 """Train: an eigenbehavior for each signed purpose. With several cycles, the options gather the next data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from ..rollout.policies import OptionExplorer
 from ..rollout.trace import VISIT, GrowingTrace, Trace
 from ..rollout.workers import Workers
 from ..seeds import draw_seed, generator
-from ..store.folder import Checkpoint
+from ..store.checkpoint import Checkpoint
 from .discover import discover, with_user_features
 
 
@@ -35,38 +35,42 @@ def train(
     log_dir: Path | None = None,
     label: str = "train",
 ) -> tuple[Eigenoptions, Training]:
-    """Workers act on the last round's options while this process learns, so neither waits for the other."""
+    """Workers act on the last round's options while this process discovers and learns."""
     world, seed = workers.world, draw_seed(rng)
     behavior = make_behavior(config, world, collected, discovery, rng)
     schedule = _acting_steps(config, world, len(collected.transitions), behavior.rounds)
     store = GrowingTrace(collected, len(collected) + int(1.1 * min(schedule.sum(), config.replay_steps or np.inf)))
     done, seats, history, forgotten = 0, None, {}, np.empty(0, VISIT)
     if checkpoint and (state := checkpoint.load()):
-        done, seats, earlier = state.rounds, state.seats, state.training
-        history, forgotten, discovery = earlier.history, earlier.forgotten, earlier.discovery
-        store.extend(earlier.experience)
-        behavior.load_state(state.learner, with_user_features(discovery, config))
+        done, seats, history, forgotten = state.rounds, state.seats, state.training.history, state.training.forgotten
+        discovery = with_user_features(state.training.discovery, config)
+        store.extend(state.training.experience)
+        behavior.load_state(state.learner, discovery)
+        del state  # it holds all the play a second time
+    else:
+        behavior.aim(discovery := with_user_features(discovery, config), collected.transitions)
 
     def training() -> Training:
         return Training(store.trace[len(collected) :], forgotten, discovery, history)
 
+    def start(index: int) -> tuple[Eigenoptions, Callable[[], Trace] | None]:
+        options, steps = behavior.options(), int(schedule[index]) if index < len(schedule) else 0
+        explorer = OptionExplorer(options, len(world.action_names), config.explore)
+        return options, arena.start(explorer, steps) if steps else None
+
     rounds = range(done, len(schedule))
     with Arena(workers, seed, config.games, seats) as arena, _tensorboard(log_dir, config, done) as board:
+        queued = start(done)
         for index in progress(label, len(rounds), "rounds", rounds):
             cycle, round_index = divmod(index, behavior.rounds)
-            transitions = store.trace.transitions
+            transitions, stored = store.trace.transitions, len(store.trace)
             if round_index == 0 and cycle:
                 cycle_rng = generator(seed, "discover", cycle)
                 discovery = discover(transitions, world, config, cycle_rng, previous=discovery.features)
-            discovery = with_user_features(discovery, config)
-            if round_index == 0:
                 behavior.aim(discovery, transitions)
-
-            options = behavior.options()
-            explorer = OptionExplorer(options, len(world.action_names), config.explore)
-            acting = arena.start(explorer, int(schedule[index])) if schedule[index] else None
             curves = behavior.learn(transitions, round_index, generator(seed, "learn", index))
-            stored = len(store.trace)
+            # The next round is queued before this one ends, so that no worker waits for another.
+            (options, acting), queued = queued, start(index + 1)
             if acting:
                 store.extend(played := acting())
                 if curves:
@@ -108,11 +112,7 @@ def _acting_steps(config: Config, world: World, collected_steps: int, rounds: in
     """The steps that options play in each round of each cycle."""
     if config.cycles > 1:
         # The last cycle only learns, so that the saved options rest on all the data.
-        steps, acting, idle = (
-            config.explore.frames // world.frame_skip - collected_steps,
-            config.cycles - 1,
-            1,
-        )
+        steps, acting, idle = config.explore.frames // world.frame_skip - collected_steps, config.cycles - 1, 1
     else:
         frames = config.behavior.frames if isinstance(config.behavior, DQNConfig) else 0
         steps, acting, idle = frames // world.frame_skip, 1, 0

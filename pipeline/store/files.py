@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import safetensors.numpy
@@ -34,7 +35,11 @@ def write(path: Path, content: Any, *, compress: bool = True) -> None:
     with replacing(path) as partial, partial.open("wb") as file:
         match path.suffix:
             case ".npz":
-                (np.savez_compressed if compress else np.savez)(file, allow_pickle=False, **to_arrays(content))
+                # NumPy's own level of compression takes three times as long.
+                with ZipFile(file, "w", ZIP_DEFLATED if compress else ZIP_STORED, compresslevel=1) as archive:
+                    for name, array in to_arrays(content).items():
+                        with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
+                            np.save(entry, array, allow_pickle=False)
             case ".safetensors":
                 file.write(safetensors.numpy.save(to_arrays(content)))
             case ".json":

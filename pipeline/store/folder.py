@@ -2,7 +2,6 @@
 
 import shutil
 import time
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from ...models.errors import InputError
 from ..config import flatten
 from ..naming import NOT_IDENTITY
 from . import files
+from .checkpoint import Checkpoint
 from .manifest import MANIFEST, STAGE_FILES, is_finished, new_manifest, read_manifest
 
 LOCK = ".lock"
@@ -60,7 +60,7 @@ class RunFolder:
             files.write(shared, f"../{self.path.name}".encode())
             return contents
 
-    def checkpoint(self, stage: str, interval: float) -> "Checkpoint":
+    def checkpoint(self, stage: str, interval: float) -> Checkpoint:
         def claim() -> None:
             self._manifest["stages"].setdefault(stage, {"input_hash": self._hashes[stage]})
             self._save_manifest()
@@ -130,26 +130,3 @@ class RunFolder:
 
     def _save_manifest(self) -> None:
         files.write(self.path / MANIFEST, self._manifest)
-
-
-class Checkpoint:
-    """The state of an unfinished stage, saved at most once in `interval` seconds."""
-
-    def __init__(self, path: Path, interval: float, claim: Callable[[], None]) -> None:
-        self._path, self._interval, self._claim = path, interval, claim
-        self._saved_at = time.monotonic()
-
-    def load(self) -> Any:
-        try:
-            return files.read(self._path)
-        except (FileNotFoundError, zipfile.BadZipFile, EOFError):
-            # Starting the stage again gives the same result.
-            return None
-
-    def is_due(self) -> bool:
-        return time.monotonic() - self._saved_at >= self._interval
-
-    def save(self, state: Any) -> None:
-        self._claim()
-        files.write(self._path, state, compress=False)
-        self._saved_at = time.monotonic()

@@ -1,0 +1,63 @@
+"""The cells of some play, and how well each is known."""
+
+from dataclasses import replace
+
+import numba
+import numpy as np
+from numba.typed import Dict
+
+from .byte_histories import JUMP
+from .cells import Cells
+
+REGION = 4  # cells along each side of a region
+
+
+def cells_in(states: np.ndarray, like: Cells, **changes: np.ndarray | int) -> tuple[Cells, np.ndarray]:
+    """The table of these states' cells, after any changes to what a cell is, and the index of each state in it."""
+    cells = replace(like, **changes)
+    keys, index = _number(states, *cells.hashing)
+    return replace(cells, keys=keys), index
+
+
+def example_of_each(states: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """The first state for each value of `index`, which numbers them in order of appearance."""
+    highest = np.maximum.accumulate(index)
+    return states[np.searchsorted(highest, np.arange(highest[-1] + 1, dtype=index.dtype))]
+
+
+def familiarity(cells: Cells, states: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """For each cell, the geometric mean of the visits to it, to its region, to its room, and to its bare place.
+
+    A new cell in a well-known region is thus no frontier. The first three count under the rarest single
+    context byte, so that a new combination of known values is known. `index` is the cell of each state.
+    """
+    # Entries count, not steps: standing or dying in a cell does not make it better known.
+    left = np.flatnonzero(index[1:] != index[:-1])
+    visits, examples = np.bincount(np.append(index[0], index[1:][left])), example_of_each(states, index)
+
+    def pooled(width: int, context: np.ndarray) -> np.ndarray:
+        _, group = cells_in(examples, cells, width=width, context=context)
+        return np.bincount(group, visits)[group]
+
+    widths, contexts = (cells.width, min(REGION * cells.width, 255), 255), [cells.context[:0], *cells.context[:, None]]
+    counts = np.array([[pooled(width, context) for context in contexts] for width in widths])
+    # Between rooms the position lags behind the room for a step. Such cells are no places to go to.
+    moves = [np.abs(states[1:, byte][left].astype(np.int16) - states[:, byte][left]) for byte in cells.coordinates]
+    in_passing = np.bincount(index[left[np.max(moves, axis=0) > JUMP]], minlength=cells.size) > visits / 2
+    return np.exp(np.log([*counts.min(axis=1), *counts[::2, 0]]).mean(axis=0)) + in_passing * visits.max()
+
+
+@numba.njit(cache=True, nogil=True)
+def _number(states: np.ndarray, columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    numbers, index = Dict.empty(numba.int64, numba.int64), np.empty(len(states), np.int32)
+    last_key, number = 0, 0
+    for row in range(len(states)):
+        key = 0
+        for position in range(len(columns)):
+            key += terms[position, states[row, columns[position]]]
+        if key != last_key or not row:
+            if key not in numbers:
+                numbers[key] = len(numbers)
+            last_key, number = key, numbers[key]
+        index[row] = number
+    return np.array(list(numbers)), index

@@ -1,0 +1,39 @@
+"""The state of an unfinished stage."""
+
+import time
+import zipfile
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from . import files
+
+QUICK_SAVE = 0.3  # seconds; a longer save stretches the interval, or saving would come to dominate a long run
+
+
+class Checkpoint:
+    """Saved at most once in `interval` seconds."""
+
+    def __init__(self, path: Path, interval: float, claim: Callable[[], None]) -> None:
+        self._path, self._interval, self._claim = path, interval, claim
+        self._due = time.monotonic() + interval
+        self._version = metadata.version("eigenoptions")
+
+    def load(self) -> Any:
+        """None where the stage must start again: half of it by another release would be neither's result."""
+        try:
+            saved = files.read(self._path)
+        except (FileNotFoundError, zipfile.BadZipFile, EOFError):
+            return None
+        return saved["state"] if isinstance(saved, dict) and saved["version"] == self._version else None
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, state: Any) -> None:
+        started = time.monotonic()
+        self._claim()
+        files.write(self._path, {"version": self._version, "state": state}, compress=False)
+        now = time.monotonic()
+        self._due = now + self._interval * max(1, (now - started) / QUICK_SAVE)
