@@ -6,7 +6,6 @@ defaults:
   - experiment: null
   - launch: null
   - search: null
-  - override hydra/help: eigenoptions
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import scipy  # which loads `sparse` on first use; workers and config errors do without it
 
 from .errors import InputError
 
@@ -35,9 +35,9 @@ class Features(ABC):
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         """φ of each observation, [n, features]."""
 
-    def differences(self, obs: np.ndarray, next_obs: np.ndarray) -> sparse.csr_array:
+    def differences(self, obs: np.ndarray, next_obs: np.ndarray) -> "scipy.sparse.csr_array":
         """The rows φ(s′) − φ(s)."""
-        return sparse.csr_array(self(next_obs) - self(obs))
+        return scipy.sparse.csr_array(self(next_obs) - self(obs))
 
     def fingerprints(self, obs: np.ndarray, next_obs: np.ndarray) -> np.ndarray:
         """A number for each row φ(s′) − φ(s): equal for equal rows, 0 for a row of zeros."""

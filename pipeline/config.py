@@ -23,7 +23,7 @@ def compose(overrides: Sequence[str]) -> Config:
     if isinstance(overrides, str):
         raise InputError(f"Overrides are a list of key=value strings, such as {overrides.split()}.")
     with hydra_errors(overrides):
-        return parse(_compose(overrides))
+        return parse(compose_unchecked(overrides))
 
 
 def parse(composed: DictConfig) -> Config:
@@ -63,7 +63,7 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def _compose(overrides: Sequence[str]) -> DictConfig:
+def compose_unchecked(overrides: Sequence[str]) -> DictConfig:
     # The caller may be a Hydra application itself.
     outer = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
@@ -76,7 +76,7 @@ def _compose(overrides: Sequence[str]) -> DictConfig:
 
 def _unknown_key(key: str, overrides: Sequence[str]) -> str:
     groups = [item for item in overrides if re.fullmatch(r"(env|behavior|features|experiment)=\w+", item)]
-    known = flatten(OmegaConf.to_container(_compose(groups)))  # pyright: ignore[reportArgumentType]
+    known = flatten(OmegaConf.to_container(compose_unchecked(groups)))  # pyright: ignore[reportArgumentType]
     near = [name for name in known if name.endswith(f".{key}")] or difflib.get_close_matches(key, known, 1)
     hint = f"Did you mean {' or '.join(near)}?" if near else "eigenoptions --help lists the keys."
     return f"Unknown key {key!r}{' with ' if groups else ''}{' '.join(groups)}. {hint}"

@@ -13,8 +13,8 @@ MAZE = ["env=maze", "env.layout=i_maze", "until=evaluate"]
 
 
 def test_help_explains_the_common_keys(tmp_path):
-    done = command("--help", cwd=tmp_path)
-    assert done.returncode == 0
+    done = command("--help", "env=maze", cwd=tmp_path)
+    assert done.returncode == 0 and "layout: four_rooms" in done.stdout
     assert all(key in done.stdout for key in ("env.game=", "until=", "run_dir=", "paper_atari"))
     assert not list(tmp_path.iterdir())
 

@@ -11,10 +11,17 @@ from omegaconf import DictConfig
 from ...conf.schema import Config
 from ..config import CONFIG_MODULE, hydra_errors, parse
 from .errors import command
+from .help import help_text
 from .sweep import Sweep
 
 
 def main() -> None:
+    overrides = [argument for argument in sys.argv[1:] if argument not in ("-h", "--help")]
+    if overrides != sys.argv[1:]:
+        overrides = [argument for argument in overrides if "=" in argument and not argument.startswith("-")]
+        with command("eigenoptions"), hydra_errors(overrides):
+            print(help_text(overrides))
+        return
     # Hydra then raises its errors instead of printing them at length.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     sweep = Sweep(sys.argv[1:])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from ...models.errors import InputError
 
@@ -93,7 +93,7 @@ def parse_layout(text: str) -> Layout:
         row, column = cells[state]
         return f"cell ({row}, {column}) on line {lines[row][0]}"
 
-    parts = np.asarray(ndimage.label(floor)[0])[floor]
+    parts = np.asarray(scipy.ndimage.label(floor)[0])[floor]
     main = np.bincount(parts).argmax()
     if (parts != main).any():
         cut_off, connected = int((parts != main).argmax()), int((parts == main).argmax())

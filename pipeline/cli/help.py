@@ -1,0 +1,49 @@
+"""`eigenoptions --help`. Hydra's own takes half a second longer, to list the groups of every launcher."""
+
+from collections.abc import Sequence
+from importlib import resources
+
+from omegaconf import OmegaConf
+
+from ..config import CONFIG_MODULE, compose_unchecked
+
+GROUPS = "behavior", "env", "experiment", "features", "launch", "search"
+TEXT = """\
+eigenoptions: discover options without reward, measure them, and write a report.
+
+usage: eigenoptions [key=value ...]          one run
+       eigenoptions -m [key=a,b,c ...]       a sweep
+
+Common keys:
+  env.game=montezuma_revenge    any game that ale-py bundles
+  seed=3                        the same seed gives the same result
+  run_dir=runs/mine             where to write; the same command there continues a stopped run
+  until=discover                stop after collect, discover, train, evaluate or report
+  collect.rows=25k              distinct rows of T
+  purposes.count=8              eigenpurposes; each gives two options
+  purposes.laplacian=normalized or combinatorial
+  purposes.select=smoothest     or largest, random, as_published
+  env.frame_skip=4 env.sticky=0.25
+  workers=2 device=cpu          emulator processes; auto, cpu or cuda
+  env=maze env.layout=four_rooms
+  env=gym env.id=MountainCar-v0
+  experiment=explore            the discovery cycle; explore.frames=2M is its budget
+  launch=joblib search=optuna   with -m: where the jobs run, and a search
+
+eigenoptions-compare compares runs, and eigenoptions-play shows an option.
+
+Groups (choose with group=name):
+
+{groups}
+
+Every key, with the values that this command would use:
+
+{settings}"""
+
+
+def help_text(overrides: Sequence[str]) -> str:
+    def choices(group: str) -> str:
+        files = resources.files(CONFIG_MODULE).joinpath(group).iterdir()
+        return f"{group}: " + ", ".join(sorted(file.name.removesuffix(".yaml") for file in files))
+
+    return TEXT.format(groups="\n".join(map(choices, GROUPS)), settings=OmegaConf.to_yaml(compose_unchecked(overrides)))
