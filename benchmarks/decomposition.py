@@ -1,40 +1,58 @@
-"""From T to purposes. Each solver gets T in the form that it takes, and all cores."""
+"""The eigenvector solvers beside NumPy's and scikit-learn's."""
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import subspace_angles
 from sklearn.decomposition import TruncatedSVD
-from timing import Row, seconds, side_by_side
+from sklearn.manifold import SpectralEmbedding
+from timing import Figure, seconds, side_by_side, timed
 
+from eigenoptions.models.proto_values import ProtoValueFunctions
 from eigenoptions.models.spectrum import feature_purposes
 from eigenoptions.pipeline import run
 
 
-def decomposition() -> Iterator[Row]:
-    for game in ("freeway", "ms_pacman"):
+def decomposition() -> Iterator[Figure]:
+    """From T to purposes, in seconds.
+
+    25,000 rows, the best of three. Each solver gets T in the form that it takes, and all cores. `TruncatedSVD` finds
+    the other end of the spectrum.
+    """
+    for game in "Freeway", "Ms. Pac-Man":
         with tempfile.TemporaryDirectory() as folder:
-            rows = run([f"env.game={game}", "until=discover", f"run_dir={folder}"]).difference_rows
-        yield from _compare(f"T to purposes, {game}", rows)
+            rows = run([f"env.game='{game}'", "until=discover", f"run_dir={folder}"]).difference_rows
+        stored, dense = sparse.csr_array(rows.astype(np.int8)), rows.astype(float)
+        ours = partial(feature_purposes, stored, 8, "smoothest", np.random.default_rng(0))
+        svd, svd_time = timed(partial(np.linalg.svd, dense, full_matrices=False))
+        times = {
+            "eigenoptions": seconds(ours, 3),
+            "NumPy's thin SVD, once": svd_time,
+            "`TruncatedSVD(32)`": seconds(partial(TruncatedSVD(32).fit, dense), 3),
+            "the same on a sparse T": seconds(partial(TruncatedSVD(32).fit, stored.astype(float)), 3),
+        }
+        yield from side_by_side(game, times)
+        rank = np.count_nonzero(svd.S > 1e-8)
+        angle = subspace_angles(ours().vectors.T, svd.Vh[rank - 8 : rank].T).max()
+        yield Figure("radians between our span and NumPy's", game, float(angle))
 
 
-def _compare(task: str, rows: np.ndarray) -> Iterator[Row]:
-    stored, dense, rng, found = (
-        sparse.csr_array(rows.astype(np.int8)),
-        rows.astype(float),
-        np.random.default_rng(0),
-        {},
-    )
-    stored_floats = stored.astype(float)
-    times = {
-        "eigenoptions": seconds(lambda: found.update(ours=feature_purposes(stored, 8, "smoothest", rng)), 5),
-        "NumPy thin SVD": seconds(lambda: found.update(svd=np.linalg.svd(dense, full_matrices=False)), 2),
-        "TruncatedSVD(32)": seconds(lambda: TruncatedSVD(32).fit(dense), 3),
-        "TruncatedSVD(32), sparse T": seconds(lambda: TruncatedSVD(32).fit(stored_floats), 3),
-    }
-    yield from side_by_side(task, "s", times)
-    rank = np.count_nonzero(found["svd"].S > 1e-8)
-    angle = subspace_angles(found["ours"].vectors.T, found["svd"].Vh[rank - 8 : rank].T).max()
-    yield {"task": task, "who": "angle to the dense solver's span", "value": angle, "unit": "rad"}
+def estimator() -> Iterator[Figure]:
+    """The estimator, in seconds.
+
+    Twenty proto-value functions on the 10-nearest graph of uniform points. scikit-learn's `SpectralEmbedding` solves
+    the same kind of problem, but cannot extend to new points.
+    """
+    for count, dimensions in (1000, 2), (50_000, 2), (10_000, 4):
+        name, points = f"{count:,} points in {dimensions}D", np.random.default_rng(0).random((count, dimensions))
+        ours = ProtoValueFunctions(20, "random_walk", "knn")
+        peer = SpectralEmbedding(19, n_neighbors=11, random_state=0)
+        times = {
+            "`fit`": seconds(partial(ours.fit, points), 2),
+            "`SpectralEmbedding`": seconds(partial(peer.fit, points), 2),
+        }
+        yield from side_by_side(name, times)
+        yield Figure("`transform` of those points", name, seconds(partial(ours.transform, points), 2))

@@ -1,6 +1,5 @@
-"""Play against the bare emulator and other ways to step it. Loading ROMs is timed only in the discovery cycle."""
+"""Play against the bare emulator and other ways to step it."""
 
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from random import Random
@@ -10,10 +9,9 @@ import gymnasium
 import numpy as np
 from ale_py import ALEInterface, LoggerMode, roms
 from ale_py.registration import rom_id_to_name
-from timing import Row, seconds, side_by_side
+from timing import CORES, Figure, seconds, side_by_side, timed
 
 from eigenoptions.models.options import LookaheadOptions
-from eigenoptions.pipeline import run
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.rollout.loop import Seat, record
@@ -21,31 +19,26 @@ from eigenoptions.pipeline.rollout.policies import FollowOption
 from eigenoptions.pipeline.rollout.workers import GameRack, Workers
 from eigenoptions.pipeline.stages.collect import collect
 
-CORES, GAMES, SKIP, STICKY = 2, 16, 4, 0.25
+GAMES, SKIP, STICKY = 16, 4, 0.25
 PEER_STEPS = 16_000
 
 
-def collection() -> Iterator[Row]:
-    for game in ("freeway", "montezuma_revenge"):
-        yield from side_by_side(f"collect, {game}", "frames/s", _collection_rates(game))
+def collection() -> Iterator[Figure]:
+    """Collection, in frames a second.
+
+    The default 25,000 rows, beside 16,000 random steps of each peer. Loading ROMs is not timed.
+    """
+    for game in "freeway", "montezuma_revenge":
+        yield from side_by_side(game, _collection_rates(game), rates=True)
 
 
-def look_ahead() -> Iterator[Row]:
-    for game, steps in (("freeway", 4000), ("montezuma_revenge", 1000)):
-        yield from side_by_side(f"look-ahead, {game}", "steps/s", _look_ahead_rates(game, steps))
+def look_ahead() -> Iterator[Figure]:
+    """Look-ahead, in steps a second.
 
-
-def discovery_cycle() -> Iterator[Row]:
-    for game in ("montezuma_revenge", "hero"):
-        with tempfile.TemporaryDirectory() as folder:
-            overrides = ["experiment=explore", f"env.game={game}", "explore.frames=1M", "until=train"]
-            ours = seconds(partial(run, [*overrides, f"run_dir={folder}"]))
-        world = make_world(compose(overrides).env)
-        actions = np.random.default_rng(0).integers(len(world.action_names), size=2 * PEER_STEPS)
-        with Workers(world, CORES) as workers:
-            bare = max(workers.map(_bare_seconds, np.split(actions, CORES))) * 1e6 / (len(actions) * SKIP)
-        times = {"eigenoptions": ours, "two bare emulator processes, from 128k frames": bare}
-        yield from side_by_side(f"1M frames of the cycle, {game}", "s", times)
+    One process tries every action before each step, with frame skip 1.
+    """
+    for game, steps in ("freeway", 4000), ("montezuma_revenge", 1000):
+        yield from side_by_side(game, _look_ahead_rates(game, steps), rates=True)
 
 
 def _collection_rates(game: str) -> dict[str, float]:
@@ -54,9 +47,8 @@ def _collection_rates(game: str) -> dict[str, float]:
     actions = np.random.default_rng(0).integers(len(world.action_names), size=PEER_STEPS)
     with Workers(world, CORES) as workers:
         collect(workers, config.collect.model_copy(update={"rows": 100}), GAMES, np.random.default_rng(0))
-        traces = []
-        ours = seconds(lambda: traces.append(collect(workers, config.collect, GAMES, np.random.default_rng(0))))
-        bare = max(workers.map(_bare_seconds, np.split(actions, CORES)))
+        trace, ours = timed(partial(collect, workers, config.collect, GAMES, np.random.default_rng(0)))
+        bare = max(workers.map(_bare_seconds, np.array_split(actions, CORES)))
 
     make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5", obs_type="ram")
     single, vector = make(), gymnasium.vector.AsyncVectorEnv([make] * GAMES)
@@ -68,17 +60,17 @@ def _collection_rates(game: str) -> dict[str, float]:
         env.reset()
     batches = actions.reshape(-1, GAMES)
     times = {
-        "two bare emulator processes": bare,
+        "a bare emulator on each core": bare,
         "Gymnasium loop": seconds(lambda: [single.reset() for a in actions if any(single.step(a)[2:4])]),
         "Gymnasium AsyncVectorEnv": seconds(lambda: [vector.step(batch) for batch in batches]),
-        "EnvPool": seconds(lambda: [pool.step(batch) for batch in batches]),
+        "EnvPool, which also renders pixels": seconds(lambda: [pool.step(batch) for batch in batches]),
     }
     vector.close()
     rates = {who: PEER_STEPS * SKIP / time for who, time in times.items()}
-    return {"eigenoptions": len(traces[0].transitions) * SKIP / ours} | rates
+    return {"eigenoptions": len(trace.transitions) * SKIP / ours} | rates
 
 
-def _emulator(game: str, skip: int, sticky: float) -> ALEInterface:
+def bare_emulator(game: str, skip: int, sticky: float) -> ALEInterface:
     ALEInterface.setLoggerMode(LoggerMode.Error)
     ale = ALEInterface()
     ale.setInt("frame_skip", skip)
@@ -88,7 +80,7 @@ def _emulator(game: str, skip: int, sticky: float) -> ALEInterface:
 
 
 def _bare_seconds(rack: GameRack, actions: np.ndarray) -> float:
-    ale = _emulator(rack.world.name, SKIP, STICKY)
+    ale = bare_emulator(rack.world.name, SKIP, STICKY)
     chosen = np.array([action.value for action in ale.getMinimalActionSet()])[actions].tolist()
 
     def play() -> None:
@@ -104,7 +96,7 @@ def _look_ahead_rates(game: str, steps: int) -> dict[str, float]:
     ours = make_world(compose([f"env.game={game}", "env.frame_skip=1", "env.sticky=0"]).env).make_game()
     vectors = np.random.default_rng(0).standard_normal((1, 1024))
     policy = FollowOption(LookaheadOptions(np.array([0]), np.array([1]), vectors, False), 0, otherwise=0)
-    ale, taken = _emulator(game, 1, 0), []
+    ale, taken = bare_emulator(game, 1, 0), []
     actions = ale.getMinimalActionSet()
 
     def play() -> None:

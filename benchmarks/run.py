@@ -1,31 +1,94 @@
-"""Runs benchmarks and rewrites their tables in runs/reference/benchmarks/. Use a quiet machine."""
+"""Runs benchmarks, and rewrites their tables in runs/reference/benchmarks/ and the page docs/benchmarks.md."""
 
 import argparse
 import csv
+import inspect
+import json
+import re
 from pathlib import Path
 
-from decomposition import decomposition
-from emulation import collection, discovery_cycle, look_ahead
-from interfaces import comparison, sweep, wrapper
+import psutil
+import torch
+from commands import comparison, start, sweep, whole_commands
+from cores import cores, updates
+from decomposition import decomposition, estimator
+from emulation import collection, look_ahead
+from python_api import stored_runs, wrapper
+from scale import scale
 from tabulate import tabulate
-from training import training
-from whole_runs import main_job, mazes, proto_values
+from timing import CORES, Figure
+from whole_job import whole_job
 
-PARTS = collection, look_ahead, decomposition, training, discovery_cycle
-WHOLES = main_job, mazes, proto_values, wrapper, sweep, comparison
-BENCHMARKS = {each.__name__: each for each in PARTS + WHOLES}
-TABLES = Path(__file__).parents[1] / "runs" / "reference" / "benchmarks"
+from eigenoptions.models.dqn import fast_dtype
+
+WHOLES = whole_job, cores, scale, whole_commands, start, sweep, comparison
+PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
+BENCHMARKS = {each.__name__: each for each in WHOLES + PARTS}
+ROOT = Path(__file__).parents[1]
+TABLES = ROOT / "runs" / "reference" / "benchmarks"
+MACHINES = TABLES / "machines.json"
+INTRODUCTION = """\
+# Benchmarks
+
+```sh
+pip install -e '.[benchmarks,joblib]'
+python benchmarks/run.py   # about an hour on a quiet machine; --only scale start … for some
+```
+
+That command writes this page and [its tables](../runs/reference/benchmarks). Each peer runs beside us in the same run,
+and a factor in brackets says how many times faster we are. Figures are single runs unless their method says otherwise.
+
+Machine: {machine}."""
+
+
+def this_machine() -> str:
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    precision = str(fast_dtype(torch.device("cpu"))).removeprefix("torch.")
+    return (
+        f"{CORES} cores of {name[1] if name else 'a processor'} ({torch.backends.cpu.get_cpu_capability()}, "
+        f"learning in {precision}), {psutil.virtual_memory().total / 2**30:.0f} GiB, "
+        + (torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU")
+    )
+
+
+def measure(name: str) -> None:
+    figures = [[f"{x:.4g}" if isinstance(x, float) else x for x in figure] for figure in BENCHMARKS[name]()]
+    with (TABLES / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([Figure._fields, *figures])
+    MACHINES.write_text(json.dumps(json.loads(MACHINES.read_bytes()) | {name: this_machine()}, indent=1) + "\n")
+
+
+def section(name: str) -> str:
+    """A benchmark's docstring is its title, the heading of its first column, and its method."""
+    heading, method = inspect.cleandoc(BENCHMARKS[name].__doc__ or "").split("\n\n", 1)
+    title, _, unit = heading.removesuffix(".").partition(", in ")
+    rows: dict[str, dict[str, str]] = {}
+    for row, column, value, speed_up in list(csv.reader((TABLES / f"{name}.csv").read_text("utf-8").splitlines()))[1:]:
+        rows.setdefault(row, {unit: row})[column] = rounded(value) + (speed_up and f" ({rounded(speed_up, 2)}×)")
+    table = tabulate(list(rows.values()), "keys", "github", disable_numparse=True)
+    # Without padding, a changed figure changes one line.
+    return f"## {title}\n\n{method}\n\n" + re.sub(r"-{4,}", "---", re.sub(" {2,}", " ", table))
+
+
+def rounded(number: str, digits: int = 3) -> str:
+    return f"{float(f'{float(number):.{digits}g}'):,.10g}"
+
+
+def page() -> str:
+    machines = json.loads(MACHINES.read_bytes())
+    usual = max(machines.values(), key=list(machines.values()).count)
+    sections = [
+        section(name) + f"\n\nMeasured on {machines[name]}." * (machines[name] != usual)
+        for name in BENCHMARKS
+        if name in machines
+    ]
+    return "\n\n".join([INTRODUCTION.format(machine=usual), *sections]) + "\n"
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
-    TABLES.mkdir(parents=True, exist_ok=True)
-    for name in parser.parse_args().only:
-        rows = [
-            {k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in row.items()} for row in BENCHMARKS[name]()
-        ]
-        print(tabulate(rows, "keys", "github"), end="\n\n", flush=True)
-        with (TABLES / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, ["task", "who", "value", "unit", "our speed-up"], lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
+    parser.add_argument("--only", nargs="*", choices=BENCHMARKS, default=list(BENCHMARKS), help="none: only the page")
+    for chosen in parser.parse_args().only:
+        measure(chosen)
+        print(section(chosen), end="\n\n", flush=True)
+    (ROOT / "docs" / "benchmarks.md").write_text(page(), "utf-8")

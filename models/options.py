@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError
-from .features import UNKNOWN, RamBits, Tabular
+from .features import UNKNOWN, RamBits, Tabular, chunks
 from .inputs import NetworkInputs
 from .qnetwork import hidden_units, normalized_relu
 from .routes import Routes
@@ -40,11 +40,11 @@ class Eigenoptions(ABC):
 
     def act(self, obs: ArrayLike, option: ArrayLike) -> np.ndarray:
         """The best primitive action in each observation, for one option or for one option each."""
-        return self.greedy(*self._aligned(obs, option))[0]
+        return np.concatenate([actions for actions, _ in self._in_chunks(obs, option)])
 
     def terminates(self, obs: ArrayLike, option: ArrayLike) -> np.ndarray:
         """Whether the option ends in each observation. It may start wherever it does not."""
-        return self.greedy(*self._aligned(obs, option))[1] <= 0
+        return np.concatenate([values <= 0 for _, values in self._in_chunks(obs, option)])
 
     def choose(self, obs: np.ndarray, option: int) -> Choice:
         """`greedy` for one observation."""
@@ -59,11 +59,12 @@ class Eigenoptions(ABC):
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best primitive action and its value, for each observation and its option."""
 
-    def _aligned(self, obs: ArrayLike, option: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def _in_chunks(self, obs: ArrayLike, option: ArrayLike) -> list[tuple[np.ndarray, np.ndarray]]:
         obs, option = np.asarray(obs), np.asarray(option)
         if option.dtype.kind not in "iu" or ((option < 0) | (option >= len(self))).any():
             raise InputError(f"Options are numbered 0 to {len(self) - 1}, but got {option}.")
-        return obs, np.broadcast_to(option, obs.shape[:1])
+        option = np.broadcast_to(option, obs.shape[:1])
+        return [self.greedy(obs[part], option[part]) for part in chunks(max(1, len(obs)))]
 
 
 @dataclass(frozen=True)

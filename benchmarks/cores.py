@@ -1,0 +1,138 @@
+"""How close discovery comes to its two limits: the bare emulator, and the matrix products."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from emulation import bare_emulator
+from timing import CORES, Figure, measured_run, seconds, side_by_side
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from eigenoptions.models.features import RamBits
+from eigenoptions.models.inputs import NetworkInputs
+from eigenoptions.models.replay import sample_steps
+from eigenoptions.models.rewards import intrinsic_rewards
+from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
+from eigenoptions.pipeline.behaviors.learner import Learner
+from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.envs.worlds import make_world
+from eigenoptions.pipeline.rollout.trace import Trace
+from eigenoptions.pipeline.rollout.workers import GameRack, Workers
+from eigenoptions.pipeline.store import files
+
+RUNS = {
+    "cycle, Montezuma's Revenge": ["experiment=explore"],
+    "cycle, H.E.R.O.": ["experiment=explore", "env.game=hero"],
+    "DQN, Freeway": [],
+}
+REPLAYED_STEPS = 120_000
+UPDATES = 200
+
+
+def cores() -> Iterator[Figure]:
+    """Where the cores' time goes, in % of all cores' time.
+
+    The command with `until=train`, from start to exit: 2M frames of `experiment=explore`, and the default run. The
+    emulator's share is what bare ALE needs to replay the run's own actions and resets, from a sample of its episodes.
+    The products' share is what those of the DQN's update take alone; the planner's sparse ones are not counted.
+    """
+    for name, overrides in RUNS.items():
+        config = compose(overrides)
+        with measured_run(*overrides, "until=train", "seed=21") as (result, cost):
+            collected, training = (files.read(result.path / file) for file in ("transitions.npz", "training.npz"))
+            options = result.options
+        play, products = Trace.join([collected, training.experience]).by_game(), 0.0
+        episodes = np.split(play.steps["action"], np.flatnonzero(play.steps["action"] == NO_ACTION)[:-1] + 1)
+        sample = [actions[:-1] for actions in episodes[:: -(-len(play) // REPLAYED_STEPS)]]
+        with Workers(make_world(config.env), CORES) as workers:
+            replaying = sum(workers.map(_replay_seconds, [sample[worker::CORES] for worker in range(CORES)]))
+        emulator = replaying * len(play.transitions) / sum(map(len, sample))
+        if config.behavior.kind == "dqn" and not torch.cuda.is_available():
+            network = Updates(options.inputs, len(options), options.head_bias.shape[1], "cpu")
+            products = config.behavior.updates * network.product_seconds()
+        total = CORES * cost.seconds
+        shares = {
+            "emulator": emulator,
+            "matrix products": products,
+            "the rest of the workers: start, policies, recording": cost.workers_busy - emulator,
+            "the rest of the main process: start, planning or learning, saving": cost.main_busy - products,
+            "idle": total - cost.main_busy - cost.workers_busy,
+        }
+        yield from (Figure(part, name, round(100 * time / total, 1)) for part, time in shares.items())
+        yield Figure("seconds from start to exit", name, cost.seconds)
+
+
+def updates() -> Iterator[Figure]:
+    """The DQN's update, in updates a second.
+
+    By options × actions, for batches of 128 with 400 input bits and two layers of 256. Sampling is included; one
+    thread, the best of five rounds. With a GPU, the table also sets the CUDA graph beside the same update in eager
+    torch, where the aim is 5×. **Without those rows, the GPU path is unmeasured.**
+    """
+    inputs = NetworkInputs(RamBits(), np.arange(400))
+    for heads, actions in (1, 3), (16, 3), (16, 18), (128, 18):
+        name, network = f"{heads} × {actions}", Updates(inputs, heads, actions, "cpu")
+        rates = {"on the CPU": network.rate(), "its matrix products alone": 1 / network.product_seconds()}
+        yield from side_by_side(name, rates, rates=True)
+        if torch.cuda.is_available():
+            graphed, eager = (Updates(inputs, heads, actions, "cuda") for _ in range(2))
+            eager.learner.update = eager.learner.network.update
+            yield from side_by_side(name, {"as a CUDA graph": graphed.rate(), "eager": eager.rate()}, rates=True)
+
+
+class Updates:
+    """The default learner on random play."""
+
+    def __init__(self, inputs: NetworkInputs, heads: int, actions: int, device: str) -> None:
+        self._config, self._rng = compose([]).behavior, np.random.default_rng(0)
+        self.learner = Learner(self._config, inputs, heads, actions, device, self._rng)
+        self._play = Transitions(self._rng.integers(256, size=(50_000, 128), dtype=np.uint8), np.zeros(50_000, STEP))
+        self._play.steps["action"][-1] = NO_ACTION
+        directions = self._rng.normal(0, 0.05, (heads, 1024)) * np.isin(np.arange(1024), inputs.columns)
+        self._rewards = intrinsic_rewards(RamBits(), directions, self._config.step_cost, self.learner.replay)
+        self.learner.replay.cover(self._play.states)
+
+    def rate(self) -> float:
+        return UPDATES / seconds(partial(self._learn, UPDATES), 5)
+
+    def product_seconds(self) -> float:
+        with _Products() as products:
+            self._learn(1)
+        threads = torch.get_num_threads()
+        torch.set_num_threads(self._config.threads)
+        with torch.no_grad():
+            time = seconds(lambda: [product(*operands) for product, operands in products.calls], UPDATES)
+        torch.set_num_threads(threads)
+        return time
+
+    def _learn(self, count: int) -> None:
+        shape = count, self._config.batch_size
+        batches = sample_steps(self._play, self.learner.replay, self._rewards, 0.9, False, shape, self._rng)
+        self.learner.learn(batches, np.arange(count))
+
+
+class _Products(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.calls: list[tuple[Any, Any]] = []
+
+    def __torch_dispatch__(self, operation: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        if operation.name().endswith("mm"):
+            self.calls.append((operation, arguments))
+        return operation(*arguments, **(keywords or {}))
+
+
+def _replay_seconds(rack: GameRack, episodes: list[np.ndarray]) -> float:
+    world = rack.world
+    ale = bare_emulator(world.name, world.frame_skip, world.sticky)
+    codes = np.array([action.value for action in ale.getMinimalActionSet()])
+
+    def play() -> None:
+        for actions in episodes:
+            ale.reset_game()
+            for action in codes[actions].tolist():
+                ale.act(action)
+
+    return seconds(play)
