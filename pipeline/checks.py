@@ -1,18 +1,14 @@
 """Settings that cannot work together, found before any long work."""
 
-from itertools import pairwise
-
-import psutil
-
-from ..conf.schema import AtariConfig, Config, CustomFeatures, DQNConfig, ValueIterationConfig
+from ..conf.schema import AtariConfig, Config, DQNConfig, ValueIterationConfig
 from ..models.errors import InputError
 from ..models.features import OneHot
 from .envs.base import World
 from .envs.maze import Maze
 from .envs.paper import PAPER_GAMES
 from .evaluation.baselines import RANDOM_DIRECTIONS, baseline_policy
+from .memory import RAM_BITS, require_memory
 
-RAM_BITS = 1024
 DQN_STATES = 20_000  # most one-hot inputs of a network
 DIFFUSION_STATES = 250_000
 STUDY_STATES = 10_000
@@ -24,54 +20,16 @@ def check(config: Config, world: World) -> None:
             raise InputError(message)
     for name in set(config.evaluate.baselines) - {RANDOM_DIRECTIONS}:
         baseline_policy(name, len(world.action_names))
-    if isinstance(config.features, CustomFeatures):
-        from .stages.discover import user_features
-
-        game = world.make_game()
-        game.reset(0)
-        user_features(config.features)(game.obs[None])
     if config.device == "cuda":
         import torch
 
         if not torch.cuda.is_available():
             raise InputError("device=cuda, but torch finds no CUDA device. Use device=cpu or auto.")
-    needed, available = memory_needed(config, world), psutil.virtual_memory().total
-    if needed > available:
-        raise InputError(
-            f"This run would need about {needed / 2**30:,.1f} GiB, and the machine has {available / 2**30:.1f}. "
-            "Ask for fewer frames, rows or purposes."
-        )
-
-
-def memory_needed(config: Config, world: World) -> int:
-    """A rough figure in bytes, from the sizes that grow with the settings."""
-    states = world.features.size if isinstance(world.features, OneHot) else 0
-    most = states or RAM_BITS
-    behavior, count = config.behavior, min(config.purposes.count or config.purposes.at_most or most, most)
-    budget = config.collect.frames // world.frame_skip
-    # Collection ends early once it has its rows, which takes a few steps for each.
-    steps = 4 * states if config.collect.policy == "exhaustive" else min(budget, 4 * (config.collect.rows or budget))
-    if config.cycles > 1:
-        later = (config.explore.frames - config.collect.frames) // world.frame_skip
-    else:
-        later = behavior.frames // world.frame_skip if isinstance(behavior, DQNConfig) else 0
-    steps, network = steps + min(later, config.replay_steps or later), 0
-    if isinstance(behavior, DQNConfig):
-        widths = [states or RAM_BITS, *behavior.hidden]
-        trunk = sum(a * b for a, b in pairwise(widths)) + 4 * behavior.batch_size * sum(widths)
-        heads = 2 * count * len(world.action_names) * (widths[-1] + behavior.batch_size)
-        network = 32 * (trunk * (1 if behavior.shared_trunk else 2 * count) + heads) + 8 * count * steps
-    steps += config.evaluate.downstream.frames // world.frame_skip
-    return 300 * steps + 60 * later + 200 * count * states + network
+    require_memory(config, world)
 
 
 def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
-    env, features, behavior, purposes = (
-        config.env,
-        config.features.kind,
-        config.behavior.kind,
-        config.purposes,
-    )
+    env, features, behavior, purposes = config.env, config.features.kind, config.behavior.kind, config.purposes
     atari, maze, skip = isinstance(env, AtariConfig), env.kind == "maze", world.frame_skip
     bits = atari and features == "native"
     states = world.features.size if isinstance(world.features, OneHot) else 0

@@ -2,12 +2,22 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from conftest import TINY, command
 
+from eigenoptions.models.cells import Cells
 from eigenoptions.models.errors import InputError
+from eigenoptions.models.options import TabularOptions
 from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.envs.atari import Atari
+from eigenoptions.pipeline.evaluation.probes import Start, run_policies
+from eigenoptions.pipeline.rollout.arena import Arena
+from eigenoptions.pipeline.rollout.policies import FollowOption, OptionExplorer
+from eigenoptions.pipeline.rollout.workers import Workers
 
 MAZE = ["env=maze", "env.layout=i_maze", "until=evaluate"]
 
@@ -60,7 +70,11 @@ def test_mistakes_get_one_line(tmp_path, arguments, message):
         (["behavior=value_iteration"], "one-hot"),
         (["evaluate.baselines=[greedy]"], "ez_greedy"),
         (["experiment=paper_atari", "env.game=pong"], "start states"),
-        (["experiment=explore", "explore.frames=1e12"], "GiB"),
+        (["experiment=explore", "explore.frames=1e12"], "GiB.*replay_steps"),
+        (["collect.rows=1e10", "collect.frames=1e11"], "GiB"),
+        (["behavior.hidden=[1e6,1e6]"], "GiB.*network"),
+        (["evaluate.starts=1e9"], "GiB.*evaluation"),
+        (["env=gym", "env.id=ale_py:ALE/Pong-v5", "collect.rows=1M"], "GiB.*100,800 features"),
         (["env=maze", "env.layout=missing.txt"], "four_rooms"),
         (["env=gym", "env.id=Pendulum-v1"], "continuous"),
         (["env=gym", "env.id=Nope-v0"], "module:Id"),
@@ -75,10 +89,19 @@ def test_mistakes_are_refused_before_any_work(run_here, tmp_path, overrides, mes
     assert not list(tmp_path.iterdir())
 
 
-def test_workers_and_loading_do_without_torch(freeway):
+def test_workers_do_without_torch_and_numba(freeway):
+    with Workers(Atari("freeway", 4, 0, 1000), 2) as workers:
+        cells, table = replace(Cells.unseen(np.array([14]), 4), keys=np.array([1])), np.ones((1, 1), int)
+        for options in freeway.options, TabularOptions(np.zeros(1), np.ones(1), cells, table, table, None):
+            Arena(workers, 0, 2).start(OptionExplorer(options, 3, compose([]).explore), 20)()
+            run_policies(workers, [FollowOption(options, 0)], [Start(0, 0, [])], 5, "")
+        loaded = workers.submit(0, lambda _: set(sys.modules)).result()
+    assert "eigenoptions.models.cells" in loaded and not loaded & {"torch", "numba"}
+
+
+def test_loading_does_without_torch(freeway):
     script = f"""
 import sys
-import eigenoptions.pipeline.rollout.arena, eigenoptions.pipeline.evaluation.probes
 from eigenoptions.pipeline import load_run
 result = load_run({str(freeway.path)!r})
 result.options.act(result.transitions.obs, 0)

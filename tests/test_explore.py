@@ -2,7 +2,12 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from eigenoptions.models.cell_counts import cells_in, example_of_each
+from eigenoptions.models.cells import Cells
+from eigenoptions.models.features import UNKNOWN
 from eigenoptions.models.planning import count_model, living_share, survival, value_iteration
 from eigenoptions.models.ram_roles import context_bytes, coordinate_bytes, motion_bytes
 from eigenoptions.models.route_search import best_routes
@@ -39,6 +44,44 @@ def test_roles_of_bytes_are_found(toy_game):
     place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
     assert [found.tolist() for found in context_bytes(toy_game, coordinates, place)] == [[ROOM], [KEY]]
     assert motion_bytes(toy_game, coordinates).tolist() == [WIND]
+
+
+def test_a_hidden_byte_is_no_context(toy_game):
+    place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
+    assert KEY not in context_bytes(toy_game, np.array([X, Y]), place, np.delete(np.arange(128), KEY))[1]
+
+
+@given(st.integers(0, 2**32), st.integers(1, 128))
+def test_cells_are_numbered_in_order_of_appearance(seed, width):
+    states = np.random.default_rng(seed).choice(np.array([0, 3, 130, 255], np.uint8), (60, 128))
+    names = [(ram[X] // width, ram[Y] // width, ram[ROOM]) for ram in states]
+    known = list(dict.fromkeys(names[:30]))
+    expected = [known.index(name) if name in known else UNKNOWN for name in names]
+    cells, index = cells_in(states[:30], Cells.unseen(np.array([X, Y]), width), room=np.array([ROOM]))
+    assert index.tolist() == expected[:30]
+    assert cells.index(states).tolist() == [cells.index_of(ram) for ram in states] == expected
+    assert cells.index(example_of_each(states, index)).tolist() == list(range(len(known)))
+
+
+@given(st.integers(0, 2**32), st.sampled_from([0.5, 0.95]))
+def test_planning_matches_dense_value_iteration(seed, discount):
+    rng, (states, actions) = np.random.default_rng(seed), (12, 3)
+    state, action = rng.integers(states, size=70), rng.integers(NO_ACTION, actions, size=70)
+    after, (ended, died) = (state + rng.integers(-1, 3, size=70)) % states, rng.random((2, 70)) < 0.1
+    potentials, expected = rng.standard_normal((states, 2)), np.zeros((states, 2))
+    rewards = np.where(died[:, None], np.minimum(potentials[state], 0), potentials[after]) - potentials[state]
+    takes = (state == np.arange(states)[:, None, None]) & (action == np.arange(actions)[:, None])
+    for _ in range(600):
+        q = (
+            takes
+            / takes.sum(axis=2, keepdims=True).clip(1)
+            @ (rewards + discount * ~(ended | died)[:, None] * expected[after])
+        )
+        expected = q.max(axis=1).clip(0)
+    counted = count_model(state, action, after, ended, died, (states, actions))
+    chosen, values = value_iteration(counted, potentials, discount)
+    assert np.allclose(values, expected, atol=1e-8)
+    assert np.allclose(np.take_along_axis(q, chosen[:, None], 1)[:, 0][values > 0], values[values > 0], atol=1e-8)
 
 
 def model(*steps, least_chance=0.0):

@@ -11,7 +11,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.config import compose
-from eigenoptions.pipeline.envs.atari import AtariGame
+from eigenoptions.pipeline.envs.atari import Atari, AtariGame
+from eigenoptions.pipeline.evaluation.coverage import summarize
+from eigenoptions.pipeline.rollout.trace import VISIT
 
 EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
 OVERLAYS = {
@@ -46,6 +48,8 @@ def test_the_documented_interface(freeway):
     singles = [result.options.choose(state, index) for state, index in zip(obs, option, strict=True)]
     assert result.options.act(obs, option).tolist() == [choice.action for choice in singles]
     assert result.options.terminates(obs, option).tolist() == [choice.value <= 0 for choice in singles]
+    many = result.options.act(np.tile(obs, (60, 1)), np.tile(option, 60))
+    assert many.tolist() == [choice.action for choice in singles] * 60 and len(result.options.act(obs[:0], 0)) == 0
     with pytest.raises(InputError, match="0 to 3"):
         result.options.act(obs, 4)
 
@@ -82,6 +86,18 @@ def test_workers_do_not_change_the_result_and_seeds_do(freeway, run_here):
     assert checksums(run_here(*TINY, "workers=2", "until=evaluate"), *stages) == checksums(freeway, *stages)
     first, second = (run_here(*TINY, "env.sticky=0", f"seed={seed}", "until=collect") for seed in (0, 2**70))
     assert checksums(first, "collect") != checksums(second, "collect")
+
+
+def test_planning_beside_the_workers_gives_what_one_process_does(run_here):
+    runs = [run_here("experiment=explore", *EXPLORE, f"workers={n}", "until=train", f"run_dir={n}") for n in (1, 3)]
+    assert checksums(runs[0], "train") == checksums(runs[1], "train")
+
+
+def test_coverage_curves_count_first_visits_in_a_long_timeline():
+    visits = np.zeros(200_000, VISIT)
+    visits["cell"], visits["frames"] = np.arange(len(visits)) // 1000 % 150, 2
+    curve = summarize(Atari("pong", 2, 0, 1), [visits], 400_000)["curve"]
+    assert curve["cells"] == [[min(frames // 2000, 150) for frames in curve["frames"]]]
 
 
 @pytest.mark.parametrize("overrides", [TINY, ["experiment=explore", *EXPLORE]])

@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline.rollout.loop import Seat
 from eigenoptions.pipeline.store import files
 from eigenoptions.pipeline.store.checkpoint import Checkpoint
 
@@ -138,6 +139,15 @@ def test_a_run_stopped_after_every_checkpoint_ends_the_same(run_here, monkeypatc
     assert stops >= 4
     assert checksums(result) == expected
     assert not list(result.path.glob("*checkpoint*"))
+
+
+def test_another_releases_checkpoint_is_not_continued(tmp_path):
+    checkpoint = Checkpoint(path := tmp_path / "train-checkpoint.npz", 0, lambda: None)
+    checkpoint.save([1, 2])
+    assert checkpoint.load() == [1, 2]
+    for older in files.read(path) | {"version": "0.0.1"}, Seat():
+        files.write(path, older)
+        assert checkpoint.load() is None
 
 
 @pytest.mark.parametrize("victim", ["parent", "worker"])

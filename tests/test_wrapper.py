@@ -86,3 +86,15 @@ def test_an_option_that_loops_ends_when_its_patience_does(run_here):
     env.reset(seed=0)
     assert env.step(4)[-1]["length"] == 7
     assert "ended by itself after 6" in record_option(result, 0, 0, 100).summary
+
+
+def test_a_lost_life_renews_patience_as_in_the_run(run_here):
+    small = "collect.frames=2k", "explore.frames=3k", "cycles=2", "games=1", "behavior.routes=false"
+    result = run_here("experiment=explore", *small, "env.game=breakout", "explore.patience=60", "until=train")
+    # Always firing and never moving loses a ball within that patience, until the game is over.
+    result.options.features.__dict__["index_of"] = lambda obs: 0
+    result.options.actions[:], result.options.values[:] = 1, 1
+    env = OptionsWrapper(gymnasium.make("ALE/Breakout-v5", repeat_action_probability=0), result)
+    env.reset(seed=0)
+    _, _, terminated, _, info = env.step(4)
+    assert terminated and info["length"] > 60
