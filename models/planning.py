@@ -16,12 +16,14 @@ LAST_STEPS = 2
 
 @dataclass(frozen=True)
 class TabularModel:
-    """Observed frequencies. Row `state * actions + action` describes that pair."""
+    """Observed frequencies, with a row for each pair of state and action that was tried, in ascending order."""
 
+    state: np.ndarray
+    action: np.ndarray
+    tries: np.ndarray
     continuing: sparse.csr_array  # probability of each next state, where play goes on
     ending: sparse.csr_array  # the same, where the episode ends
     failing: np.ndarray  # probability of losing a life
-    tries: np.ndarray  # [states, actions]
 
 
 def count_model(
@@ -46,19 +48,16 @@ def count_model(
     outcomes = outcomes[action != NO_ACTION]
     outcomes, counts = np.unique(outcomes, return_counts=True)
     pair, target, ended, died = np.unravel_index(outcomes, (states * actions, states, 2, 2))
-    tries = np.bincount(pair, counts, states * actions)
-    share, goes_on = counts / tries[pair], ended + died == 0
+    pairs, row = np.unique(pair, return_inverse=True)
+    tries = np.bincount(row, counts)
+    share, goes_on = counts / tries[row], ended + died == 0
     target = np.where(goes_on & (share < least_chance), pair // actions, target)
 
     def probabilities(where: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((share[where], (pair[where], target[where])), shape=(len(tries), states))
+        return sparse.csr_array((share[where], (row[where], target[where])), shape=(len(pairs), states))
 
-    return TabularModel(
-        continuing=probabilities(goes_on),
-        ending=probabilities(ended > died),
-        failing=np.bincount(pair, share * died, len(tries)),
-        tries=tries.reshape(shape),
-    )
+    chances = probabilities(goes_on), probabilities(ended > died), np.bincount(row, share * died)
+    return TabularModel(pairs // actions, (pairs % actions).astype(np.int16), tries, *chances)
 
 
 def survival(model: TabularModel) -> np.ndarray:
@@ -66,12 +65,11 @@ def survival(model: TabularModel) -> np.ndarray:
 
     A state with n tries gets at least 1 / (1 + n): one death soon after a new state does not make it a trap.
     """
-    untried, of_states = 1 / (1 + model.tries.sum(axis=1)), np.ones(len(model.tries))
-    tried = np.flatnonzero(model.tries)
-    continuing, state = model.continuing[tried], tried // model.tries.shape[1]
+    states = model.continuing.shape[1]
+    untried, of_states = 1 / (1 + np.bincount(model.state, model.tries, states)), np.ones(states)
     for _ in range(SURVIVAL_STEPS):
-        of_pairs, of_states = continuing @ of_states, untried.copy()
-        np.maximum.at(of_states, state, of_pairs)
+        of_pairs, of_states = model.continuing @ of_states, untried.copy()
+        np.maximum.at(of_states, model.state, of_pairs)
     return of_states
 
 
@@ -93,19 +91,17 @@ def value_iteration(
     Terminating is worth 0, so the value is 0 exactly in the terminal states. Ties go to the first action. A
     lost life ends the option and forfeits any positive potential, so that dying is never a way to climb.
     """
-    states, actions = model.tries.shape
-    tried = np.flatnonzero(model.tries)
-    continuing = model.continuing[tried]
-    arrival = continuing @ potentials + model.ending[tried] @ potentials
-    here = potentials[tried // actions]
-    rewards = np.ascontiguousarray(arrival + model.failing[tried, None] * np.minimum(here, 0) - here)
-    first_pair = np.searchsorted(tried, np.arange(states + 1) * actions)
-    source = np.repeat(tried // actions, np.diff(continuing.indptr))
+    states, continuing, here = len(potentials), model.continuing, potentials[model.state]
+    rewards = np.ascontiguousarray(continuing @ potentials + model.ending @ potentials)
+    rewards += model.failing[:, None] * np.minimum(here, 0)
+    rewards -= here
+    first_pair = np.searchsorted(model.state, np.arange(states + 1))
+    source = np.repeat(model.state, np.diff(continuing.indptr))
     parents = sparse.csr_array((np.ones(len(source), bool), (continuing.indices, source)), shape=(states, states))
     # Unsigned indices spare the compiled loop its checks for negative ones.
     indices = first_pair, continuing.indptr, continuing.indices, parents.indptr, parents.indices
     best, values = _solve(tuple(a.astype(np.uint32) for a in indices), discount * continuing.data, rewards, tolerance)
-    return (tried % actions).astype(np.int16)[best], np.where(values > TIE, values, 0.0)
+    return model.action[best], np.where(values > TIE, values, 0.0)
 
 
 @numba.njit(cache=True, nogil=True)
