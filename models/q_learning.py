@@ -12,13 +12,7 @@ EPISODE_STEPS = 100
 
 @numba.njit(cache=True)
 def learning_curves(
-    moves: np.ndarray,
-    policies: np.ndarray,
-    start: int,
-    goal: int,
-    trials: int,
-    episodes: int,
-    rng: np.random.Generator,
+    moves: np.ndarray, policies: np.ndarray, start: int, goal: int, trials: int, episodes: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Whether the greedy policy reaches the goal after each episode, [trials, episodes].
 

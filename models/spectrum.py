@@ -90,11 +90,7 @@ def graph_purposes(
         eigenvalues = np.array([value @ (laplacian @ value) for value in values])
         return Eigenpurposes(vectors, eigenvalues, np.empty(0), rank)
     eigenvalues, vectors = laplacian_eigenpairs(
-        laplacian,
-        count,
-        degrees=degrees if normalized else None,
-        largest=select == "largest",
-        keep_null=normalized,
+        laplacian, count, degrees=degrees if normalized else None, largest=select == "largest", keep_null=normalized
     )
     return Eigenpurposes(with_fixed_sign(vectors), eigenvalues, np.sort(eigenvalues), rank)
 

@@ -57,14 +57,8 @@ def _rules(config: Config, world: World) -> list[tuple[bool, str]]:
         ),
         (bool(purposes.ignore_bytes) and not atari, "purposes.ignore_bytes needs env=atari."),
         (behavior == "lookahead" and not bits, "behavior=lookahead needs env=atari and its RAM bits."),
-        (
-            behavior == "lookahead" and config.cycles > 1,
-            "behavior=lookahead restores the emulator; use cycles=1.",
-        ),
-        (
-            purposes.select == "as_published" and not bits,
-            "purposes.select=as_published needs Atari's RAM bits.",
-        ),
+        (behavior == "lookahead" and config.cycles > 1, "behavior=lookahead restores the emulator; use cycles=1."),
+        (purposes.select == "as_published" and not bits, "purposes.select=as_published needs Atari's RAM bits."),
         (
             behavior == "value_iteration" and not tabular,
             "behavior=value_iteration needs one-hot features: discrete observations, or features=cells on Atari.",

@@ -26,11 +26,7 @@ def execute(plan: Plan) -> Result:
     folder = RunFolder(plan.path, plan.input_hashes, plan.shared)
     environment = {"name": world.name, "checksum": world.checksum, "actions": world.action_names}
     # How BLAS rounds depends on its thread count, and results must not depend on the machine's cores.
-    with (
-        folder.opened(plan.settings, environment),
-        threadpool_limits(1),
-        Workers(world, plan.workers) as workers,
-    ):
+    with folder.opened(plan.settings, environment), threadpool_limits(1), Workers(world, plan.workers) as workers:
         _run_stages(plan, folder, workers)
     return Result(plan.path)
 
@@ -52,8 +48,7 @@ def _run_stages(plan: Plan, folder: RunFolder, workers: Workers) -> None:
 
     checkpoint = folder.checkpoint("train", config.checkpoint_seconds)
     options, training = folder.stage(
-        "train",
-        lambda: train(workers, collected, discovery, config, generator(seed, "train"), checkpoint, plan.path),
+        "train", lambda: train(workers, collected, discovery, config, generator(seed, "train"), checkpoint, plan.path)
     )
     if config.until == "train":
         return

@@ -32,8 +32,7 @@ def play(game, actions):
 
 
 @pytest.mark.parametrize(
-    "spelling",
-    ["MsPacman", "ms_pacman", "ALE/MsPacman-v5", "MsPacman-ram-v4", "MsPacmanNoFrameskip-v4", "Ms. Pac-Man"],
+    "spelling", ["MsPacman", "ms_pacman", "ALE/MsPacman-v5", "MsPacman-ram-v4", "MsPacmanNoFrameskip-v4", "Ms. Pac-Man"]
 )
 def test_spellings_name_one_game(spelling):
     assert game_id(spelling) == "ms_pacman"
@@ -72,10 +71,7 @@ def test_stored_play_equals_a_replay_in_gymnasium(run_here):
         assert np.array_equal(obs, transitions.obs[index])
         obs, _, terminated, _, info = env.step(action)
         assert np.array_equal(obs, transitions.next_obs[index])
-        assert (terminated, info["lives"] < lives) == (
-            transitions.terminated[index],
-            transitions.life_lost[index],
-        )
+        assert (terminated, info["lives"] < lives) == (transitions.terminated[index], transitions.life_lost[index])
         if terminated or transitions.truncated[index]:
             obs, info = env.reset(seed=0)
 

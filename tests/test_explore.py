@@ -119,13 +119,7 @@ def test_cycles_reach_the_end_of_a_corridor_that_ez_greedy_does_not(run_here, tm
     rows = ["." * 6 if row % 2 == 0 else ("XXXXX." if row % 4 == 1 else ".XXXXX") for row in range(41)]
     (tmp_path / "snake.txt").write_text("\n".join(rows))
     maze = "env=maze", "env.layout=snake.txt", "env.episode_steps=300", "evaluate.studies=[]", "games=2"
-    cycle = (
-        "cycles=30",
-        "explore.frames=20k",
-        "collect.policy=random",
-        "collect.frames=600",
-        "explore.epsilon=0",
-    )
+    cycle = ("cycles=30", "explore.frames=20k", "collect.policy=random", "collect.frames=600", "explore.epsilon=0")
     purposes = "purposes.rarity=1", "purposes.signs=positive", "purposes.count=3", "behavior.discount=0.99"
     result = run_here(*maze, *cycle, *purposes, "explore.option_steps=1000", "until=evaluate")
     coverage = result.metrics["coverage"]

@@ -19,12 +19,7 @@ EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "wo
 OVERLAYS = {
     "explore": EXPLORE,
     "downstream": [*EXPLORE, *(f"evaluate.downstream.{item}" for item in ("frames=14k", "updates=24", "tests=1"))],
-    "paper_atari": [
-        "collect.rows=500",
-        "purposes.at_most=3",
-        "evaluate.detailed=2",
-        "evaluate.screen_steps=5",
-    ],
+    "paper_atari": ["collect.rows=500", "purposes.at_most=3", "evaluate.detailed=2", "evaluate.screen_steps=5"],
 }
 SMALL_MAZE = ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3", "evaluate.tasks=2"]
 EXPERIMENTS = sorted(path.name[:-5] for path in (resources.files("eigenoptions.conf") / "experiment").iterdir())

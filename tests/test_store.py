@@ -21,14 +21,7 @@ from eigenoptions.pipeline.store import files
 from eigenoptions.pipeline.store.checkpoint import Checkpoint
 
 MAZE = ["env=maze", "env.layout=i_maze", "run_dir=mine"]
-CYCLES = [
-    "experiment=explore",
-    "explore.frames=30k",
-    "collect.frames=6k",
-    "cycles=9",
-    "games=3",
-    "until=train",
-]
+CYCLES = ["experiment=explore", "explore.frames=30k", "collect.frames=6k", "cycles=9", "games=3", "until=train"]
 
 
 def contents(folder):
@@ -152,14 +145,7 @@ def test_another_releases_checkpoint_is_not_continued(tmp_path):
 
 @pytest.mark.parametrize("victim", ["parent", "worker"])
 def test_a_kill_leaves_no_process_behind(tmp_path, victim):
-    arguments = [
-        *CYCLES,
-        "explore.frames=5M",
-        "cycles=2000",
-        "workers=2",
-        "checkpoint_seconds=0",
-        "run_dir=mine",
-    ]
+    arguments = [*CYCLES, "explore.frames=5M", "cycles=2000", "workers=2", "checkpoint_seconds=0", "run_dir=mine"]
     process = subprocess.Popen(
         [executable("eigenoptions"), *arguments], cwd=tmp_path, stderr=subprocess.PIPE, text=True
     )

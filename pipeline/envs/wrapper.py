@@ -13,8 +13,8 @@ from ..rollout.loop import Seat
 from ..rollout.option_step import option_step
 from ..store.result import Result
 from .atari import Atari, game_id
-from .gym import observer, space_sizes
 from .maze import MazeEnv
+from .observations import observer, space_sizes
 
 
 class Transition(NamedTuple):

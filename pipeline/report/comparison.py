@@ -31,9 +31,7 @@ def render_comparison(comparison: Comparison, left_out: dict[Path, str]) -> tupl
             aggregates,
         ),
         Section(
-            "Probability of improvement",
-            "That a run of eigenoptions covers more, on a random task.",
-            improvements,
+            "Probability of improvement", "That a run of eigenoptions covers more, on a random task.", improvements
         ),
         Section(
             "Curves",
@@ -61,12 +59,7 @@ def _curves(comparison: Comparison, task: str) -> Figure:
     for (label, method), summaries in present[:DRAWN_CURVES]:
         frames = np.linspace(0, min(summary["frames"] for summary in summaries), 50)
         curves = [np.interp(frames, run["curve"]["frames"], np.mean(run["curve"]["cells"], 0)) for run in summaries]
-        band(
-            axis,
-            frames.tolist(),
-            np.array(curves),
-            method if label == "all runs" else f"{method}, {label[:50]}",
-        )
+        band(axis, frames.tolist(), np.array(curves), method if label == "all runs" else f"{method}, {label[:50]}")
     axis.set(title=plain(task[-50:]), xlabel="frames", ylabel="cells")
     axis.xaxis.set_major_formatter(EngFormatter(sep=""))
     axis.legend(frameon=False, fontsize=7, loc="lower right")

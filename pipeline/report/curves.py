@@ -50,11 +50,7 @@ def learning(history: dict[str, list[np.ndarray]]) -> Figure:
         axis.set(xlabel="round of training", ylabel=titles[name])
     axes[0].set_yscale("log")
     figure.legend(
-        *axes[0].get_legend_handles_labels(),
-        loc="outside right upper",
-        title="option",
-        ncols=2,
-        frameon=False,
+        *axes[0].get_legend_handles_labels(), loc="outside right upper", title="option", ncols=2, frameon=False
     )
     return figure
 

@@ -15,13 +15,7 @@ from .style import band, panels
 
 SHOWN_PURPOSES = 6
 ARROW_STATES = 1000
-ARROW_STYLE: dict[str, Any] = {
-    "angles": "xy",
-    "scale_units": "xy",
-    "scale": 1,
-    "pivot": "middle",
-    "units": "xy",
-}
+ARROW_STYLE: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "pivot": "middle", "units": "xy"}
 ARROW_STYLE |= {"width": 0.08, "headwidth": 6, "headlength": 5, "headaxislength": 4.5}
 WALL = "#404040"
 
@@ -47,10 +41,7 @@ def option_panels(floor: np.ndarray, vectors: np.ndarray, options: TabularOption
         peak = np.abs(vectors[purpose]).max()
         draw(row[0], vectors[purpose], f"eigenvector {purpose + 1}", colormaps["RdBu_r"], vmin=-peak, vmax=peak)
         for slot, option in enumerate(np.flatnonzero(options.purpose == purpose)):
-            values, name = (
-                options.values[:, option],
-                f"option {option} ({'+' if options.sign[option] > 0 else '−'})",
-            )
+            values, name = (options.values[:, option], f"option {option} ({'+' if options.sign[option] > 0 else '−'})")
             draw(row[1 + 2 * slot], values, f"{name}: value", colormaps["viridis"])
             policy = row[2 + 2 * slot]
             draw(policy, values == 0, f"{name}: policy", ListedColormap(["white", "#e02020"]), vmin=0, vmax=1)
@@ -102,12 +93,7 @@ def proto_values(study: dict[str, Any]) -> Figure:
     figure, [fit, policy] = panels(2, height=4)
     for name, errors in study["relative_error"].items():
         fit.plot(study["functions"], errors, label=name.replace("_", " "), linewidth=1.2)
-    fit.set(
-        xlabel="basis functions k",
-        ylabel="relative error of the value function",
-        yscale="log",
-        ylim=(1e-4, 2),
-    )
+    fit.set(xlabel="basis functions k", ylabel="relative error of the value function", yscale="log", ylim=(1e-4, 2))
     fit.legend(frameon=False, fontsize=8)
     policy.plot(*study["policy_iteration"].values(), ".-")
     policy.set(xlabel="basis functions k", ylabel="states where LSPI's action is optimal")
@@ -121,11 +107,7 @@ STUDY_FIGURES: dict[str, tuple[str, str, Callable[[dict[str, Any]], Figure]]] = 
         "Random subgoals: the median and range of several orders. A gap is a time too long to compute.",
         diffusion_time,
     ),
-    "q_learning": (
-        "Q-learning",
-        "On the maze's own task, with 95% confidence bands over trials.",
-        q_learning,
-    ),
+    "q_learning": ("Q-learning", "On the maze's own task, with 95% confidence bands over trials.", q_learning),
     "q_learning_tasks": (
         "Q-learning on several tasks",
         "Random starts and goals, with 95% confidence bands over tasks.",

@@ -47,11 +47,7 @@ def summary(result: Result) -> str:
     lines = []
     if is_finished(result.manifest, "evaluate"):
         metrics = result.metrics
-        lines += [
-            tabulate(coverage_table(metrics), "keys", disable_numparse=True),
-            "",
-            options_sentence(metrics),
-        ]
+        lines += [tabulate(coverage_table(metrics), "keys", disable_numparse=True), "", options_sentence(metrics)]
         if "downstream" in metrics:
             lines += ["", tabulate(downstream_table(metrics), "keys"), ""]
     finished = is_finished(result.manifest, "report")

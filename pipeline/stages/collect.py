@@ -34,10 +34,7 @@ def collect(
     parts: list[Trace] = []
     seen = np.zeros(1, np.uint64)  # the row of zeros, which does not count
     found = 0
-    with (
-        Arena(workers, draw_seed(rng), games) as arena,
-        progress("collect" * show_progress, wanted, "rows") as bar,
-    ):
+    with Arena(workers, draw_seed(rng), games) as arena, progress("collect" * show_progress, wanted, "rows") as bar:
         while steps_left and found < wanted:
             # A step adds one row at most, so a round this long cannot overshoot by much.
             steps = min(steps_left, max(wanted - found, 32 * games), max(ROUND_STEPS, wanted // 20))

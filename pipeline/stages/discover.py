@@ -6,14 +6,7 @@ import hydra.utils
 import numpy as np
 from hydra.errors import InstantiationException
 
-from ...conf.schema import (
-    CellFeatures,
-    Config,
-    CustomFeatures,
-    FeaturesConfig,
-    ProtoValueFeatures,
-    PurposesConfig,
-)
+from ...conf.schema import CellFeatures, Config, CustomFeatures, FeaturesConfig, ProtoValueFeatures, PurposesConfig
 from ...models.cells import Cells
 from ...models.differences import covariance, difference_rows, distinct_edges, distinct_sources
 from ...models.errors import InputError

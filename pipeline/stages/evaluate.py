@@ -90,11 +90,7 @@ def _train_control(
 
 
 def _coverage(
-    workers: Workers,
-    collected: Trace,
-    trained: Mapping[str, tuple[Eigenoptions, Training]],
-    config: Config,
-    seed: int,
+    workers: Workers, collected: Trace, trained: Mapping[str, tuple[Eigenoptions, Training]], config: Config, seed: int
 ) -> dict[str, Any]:
     """Two views: the saved policies from reset, and the whole run with every frame that it cost."""
     world, settings = workers.world, config.evaluate

@@ -134,11 +134,7 @@ class Report:
         cells |= {"return": row["intrinsic_return"], "random": row["random_return"]}
         cells |= {"constant": row["constant_return"], "beats both": "yes" if row["beats_baselines"] else "no"}
         cells |= {"length": row["length"]}
-        for title, key in {
-            "can start": "starts",
-            "ends itself": "terminates",
-            "reaches best": "reaches_best",
-        }.items():
+        for title, key in {"can start": "starts", "ends itself": "terminates", "reaches best": "reaches_best"}.items():
             cells[title] = None if row[key] is None else f"{row[key]:.0%}"
         landmarks = {"landmarks": ", ".join(row["landmarks"])} if "landmarks" in row else {}
         return cells | {"score": row["score"]} | landmarks
