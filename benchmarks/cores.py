@@ -43,7 +43,7 @@ def cores() -> Iterator[Figure]:
         with measured_run(*overrides, "until=train", "seed=21") as (result, cost):
             collected, training = (files.read(result.path / file) for file in ("transitions.npz", "training.npz"))
             options = result.options
-        play, products = Trace.join([collected, training.experience]).by_game(), 0.0
+        play, products = Trace.join([collected, training.experience]).sort_by_game(), 0.0
         episodes = np.split(play.steps["action"], np.flatnonzero(play.steps["action"] == NO_ACTION)[:-1] + 1)
         sample = [actions[:-1] for actions in episodes[:: -(-len(play) // REPLAYED_STEPS)]]
         with Workers(make_world(config.env), CORES) as workers:

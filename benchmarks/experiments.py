@@ -52,7 +52,13 @@ def explore() -> list[Run]:
 
 
 def explore_long() -> list[Run]:
-    return [({"seed": 11}, f"{EXPLORE} explore.frames=10M cycles=200 seed=11 evaluate.baselines=[]")]
+    return [
+        (
+            {"cycles": cycles, "seed": 11},
+            f"{EXPLORE} explore.frames={size} cycles={cycles} seed=11 evaluate.baselines=[]",
+        )
+        for size, cycles in (("10M", 200), ("20M", 80))
+    ]
 
 
 def ablations() -> list[Run]:

@@ -107,7 +107,7 @@ def test_an_arena_goes_on_from_stored_seats():
 def test_joining_rounds_by_game_keeps_every_transition():
     with Workers(Atari("breakout", 4, 0, 200), 1) as workers, Arena(workers, 0, 3) as arena:
         trace = Trace.join([arena.start(RandomPolicy(4), steps)() for steps in (150, 2, 100)])
-    before, after = trace.transitions, trace.by_game().transitions
+    before, after = trace.transitions, Trace.join([trace]).sort_by_game().transitions
     assert sorted(map(bytes, np.hstack([before.obs, before.next_obs]))) == sorted(
         map(bytes, np.hstack([after.obs, after.next_obs]))
     )

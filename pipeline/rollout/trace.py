@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...models.features import chunks
 from ...models.transitions import NO_ACTION, Transitions
 
 # The cell of a state; the game's reward for the step from it, and the frames that the step cost.
@@ -54,8 +55,8 @@ class Trace:
         visits["terminated"] = self.steps["terminated"][sources]
         return visits
 
-    def by_game(self) -> "Trace":
-        """Each game's play in one piece, with its unfinished last episode marked as truncated."""
+    def sort_by_game(self) -> "Trace":
+        """Each game's play in one piece, with its unfinished last episode marked as truncated. Uses up this trace."""
         order = np.argsort(self.steps["game"], kind="stable")
         steps = self.steps[order]
         last_of_game = np.append(steps["game"][1:] != steps["game"][:-1], True)
@@ -64,7 +65,11 @@ class Trace:
         steps["truncated"][np.flatnonzero(paused & last_of_game) - 1] = True
         # The state in which a game paused is stored again where it goes on.
         kept = ~paused | last_of_game
-        return Trace(self.states[order[kept]], steps[kept], self.notes[order[kept]])
+        order, columns = order[kept], self.states.reshape(len(self), -1)
+        # A few columns at a time, so that the states are never held twice.
+        for part in chunks(columns.shape[1], 16):
+            columns[: len(order), part] = columns[order, part]
+        return Trace(self.states[: len(order)], steps[kept], self.notes[order])
 
 
 class GrowingTrace:

@@ -14,7 +14,7 @@ from ..progress import progress
 from ..rollout.arena import ROUND_STEPS, Arena
 from ..rollout.loop import Policy
 from ..rollout.policies import BASELINES, RouteThenRandom
-from ..rollout.trace import NOTE, Trace
+from ..rollout.trace import NOTE, GrowingTrace, Trace
 from ..rollout.workers import Workers
 from ..seeds import draw_seed
 
@@ -31,17 +31,20 @@ def collect(
 
     policy, steps_left = _policy(world, config), config.frames // world.frame_skip
     wanted = config.rows or steps_left
-    parts: list[Trace] = []
+    store: GrowingTrace | None = None
     seen = np.zeros(1, np.uint64)  # the row of zeros, which does not count
     found = 0
     with Arena(workers, draw_seed(rng), games) as arena, progress("collect" * show_progress, wanted, "rows") as bar:
         while steps_left and found < wanted:
             # A step adds one row at most, so a round this long cannot overshoot by much.
             steps = min(steps_left, max(wanted - found, 32 * games), max(ROUND_STEPS, wanted // 20))
-            parts.append(arena.start(policy, steps)())
+            played = arena.start(policy, steps)()
+            # Reserving for a few steps to a row is free, and saves a copy.
+            store = store or GrowingTrace(played[:0], 2 * min(steps_left, 4 * wanted))
+            store.extend(played)
             steps_left -= steps
             if config.rows:
-                seen = np.union1d(seen, fingerprints(parts[-1].transitions, world.features))
+                seen = np.union1d(seen, fingerprints(played.transitions, world.features))
             found = len(seen) - 1 if config.rows else found + steps
             bar.update(min(found, wanted) - bar.n)
     if found < wanted:
@@ -49,7 +52,8 @@ def collect(
             f"The budget collect.frames={config.frames:,} ended with {found:,} of {wanted:,} distinct rows; "
             "going on with those."
         )
-    return Trace.join(parts).by_game()
+    assert store is not None
+    return store.trace.sort_by_game()
 
 
 def every_move(maze: Maze) -> Trace:

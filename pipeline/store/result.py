@@ -39,7 +39,7 @@ class Result:
         """What T was built from, one game after another."""
         trace = self._read("collect", "transitions.npz")
         if self._has_cycled:
-            trace = Trace.join([trace, self._read("train", "training.npz").experience]).by_game()
+            trace = Trace.join([trace, self._read("train", "training.npz").experience]).sort_by_game()
         return trace.transitions
 
     @cached_property
