@@ -1,14 +1,15 @@
 """Our command beside `peer_pipeline`, to the same quality of options."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import peer_pipeline
 import torch
-from stable_baselines3 import DQN
+from stable_baselines3.dqn.policies import DQNPolicy
 from timing import CORES, Figure, measured_run, seconds, timed
 
 from eigenoptions.models.inputs import NetworkInputs, fit_inputs
@@ -25,14 +26,15 @@ from eigenoptions.pipeline.store import files
 
 JOB = "seed=21", "until=train"
 PEER_CHECKS, PEER_STEPS = 5, 6000
-OUR_UPDATES = 500, 1000, 2000, 4000, 6000, 8000
+OUR_UPDATES = 500, 1000, 2000, 4000, 6000
 ALONE = 4, 7, 10, 13
 STARTS, HORIZON = 12, 200
+MEAN = "mean return"
 
 
 @dataclass
 class PeerPolicy:
-    model: DQN
+    model: DQNPolicy
     inputs: NetworkInputs
 
     def act(self, game: Any, seat: Any, random: Any) -> int:
@@ -43,11 +45,11 @@ class PeerPolicy:
 class Judge:
     """Held-out intrinsic returns on one run's purposes, each scaled to rewards with a mean square of 1."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, seed: int) -> None:
         directions = result.options.directions(result.purposes.vectors)
         self.directions = directions / np.sqrt(((result.difference_rows @ directions.T) ** 2).mean(axis=0))[:, None]
         self._here = Workers(make_world(compose(JOB).env), 1)
-        self._starts = held_out_starts(self._here, STARTS, 1)
+        self._starts = held_out_starts(self._here, STARTS, seed)
         actions = len(self._here.world.action_names)
         simple = [self.returns(policy) for policy in (RandomPolicy(actions), *map(ConstantAction, range(actions)))]
         self._to_beat = np.max(simple, axis=0).clip(0) + ROUNDING
@@ -58,8 +60,10 @@ class Judge:
         ends = peer_pipeline.bits(np.array([run.states[[0, -1]] for run in runs]))
         return self.directions @ (ends[:, 1] - ends[:, 0]).mean(axis=0)
 
-    def quality(self, returns: np.ndarray) -> dict[str, float]:
-        return {"options that beat the baselines": np.sum(returns > self._to_beat), "mean return": returns.mean()}
+    def quality(self, policies: Sequence[Any]) -> dict[str, float]:
+        """Of a policy for each option."""
+        returns = np.array([self.returns(policy)[option] for option, policy in enumerate(policies)])
+        return {"beat the baselines": np.sum(returns > self._to_beat), MEAN: returns.mean()}
 
 
 def whole_job() -> Iterator[Figure]:
@@ -67,39 +71,38 @@ def whole_job() -> Iterator[Figure]:
 
     Sixteen options on Freeway, from nothing. The peer is [a Gymnasium loop, `TruncatedSVD` and one Stable-Baselines3
     DQN for each option](../benchmarks/peer_pipeline.py). So that returns compare, its agents learn our purposes; its
-    own collection and SVD are timed. Each agent is checked five times in 30,000 steps, and is charged only the time to
-    its best check. Ours is the command, with Python's start, at growing budgets up to 8,000 updates until it matches
-    the peer. Quality is from 12 held-out states, by two measures: how many options
-    [beat the baselines](method.md#evaluation), and their mean intrinsic return, which a few large ones dominate. The
-    last rows train one option alone, to the peer's return.
+    own collection and SVD are timed. Each agent is checked five times in 30,000 steps, on 12 states; it keeps its best
+    weights, and is charged only the time until them. Ours is the command, with Python's start. Quality is from 12 other
+    states: how many options [beat the baselines](method.md#evaluation), and their mean intrinsic return, which a few
+    large ones dominate. The last rows train one option alone, at growing budgets until it passes the peer's best check.
     """
     torch.set_num_threads(CORES)
     config = compose(JOB)
     with measured_run(*_budget(OUR_UPDATES[0])) as (result, _):
-        judge = Judge(result)
+        checker, judge = Judge(result, 1), Judge(result, 2)
         rows, collecting = timed(partial(peer_pipeline.collect, config.collect.rows))
-        preparing = collecting + seconds(partial(peer_pipeline.decompose, rows, config.purposes.count))
-        peers = np.array([_peer(result, judge, option) for option in range(len(result.options))])
-        command = cache(partial(_command, judge))
-        for measure, quality in judge.quality(peers[:, 0]).items():
-            attempts = ((found[measure], time) for found, time in map(command, OUR_UPDATES))
-            yield from _first_match(measure, attempts, quality, preparing + peers[:, 1].sum())
+        decomposing = seconds(partial(peer_pipeline.decompose, rows, config.purposes.count))
+        policies, checked, times = zip(*(_peer(result, checker, o) for o in range(len(result.options))), strict=True)
+        peer_time = collecting + decomposing + sum(times)
+        yield from _row("the peer", judge.quality(policies), peer_time)
+        for updates in OUR_UPDATES[1:]:
+            with measured_run(*_budget(updates)) as (ours, cost):
+                quality = judge.quality([FollowOption(ours.options, option) for option in range(len(policies))])
+            name = f"ours, {updates:,} updates" + " (the default)" * (updates == config.behavior.updates)
+            yield from _row(name, quality, cost.seconds, peer_time)
         with Workers(make_world(config.env), CORES) as workers:
             for option in ALONE:
-                attempts = map(partial(_alone, workers, result, judge, option), OUR_UPDATES)
-                yield from _first_match(f"option {option} alone", attempts, *peers[option])
+                for updates in OUR_UPDATES:
+                    gain, time = _alone(workers, result, checker, option, updates)
+                    if gain >= checked[option]:
+                        break
+                yield from _row(f"option {option} alone, the peer", {MEAN: checked[option]}, times[option])
+                yield from _row(f"option {option} alone, ours", {MEAN: gain}, time, times[option])
 
 
-def _first_match(row: str, attempts: Iterator[tuple[float, float]], wanted: float, peer_time: float) -> list[Figure]:
-    for quality, time in attempts:  # noqa: B007
-        if quality >= wanted:
-            break
-    return [
-        Figure(row, "our quality", quality),
-        Figure(row, "the peer's quality", wanted),
-        Figure(row, "our seconds", time),
-        Figure(row, "the peer's seconds", peer_time, peer_time / time),
-    ]
+def _row(name: str, quality: dict[str, float], time: float, peer_time: float | None = None) -> Iterator[Figure]:
+    yield from (Figure(name, measure, value) for measure, value in quality.items())
+    yield Figure(name, "seconds", time, peer_time and peer_time / time)
 
 
 def _budget(updates: int) -> list[str]:
@@ -107,21 +110,16 @@ def _budget(updates: int) -> list[str]:
     return [*JOB, f"behavior.updates={updates}", f"behavior.frames={100 * updates // 6}"]
 
 
-def _peer(result: Result, judge: Judge, option: int) -> tuple[float, float]:
-    """The best return, and the seconds until it."""
+def _peer(result: Result, judge: Judge, option: int) -> tuple[PeerPolicy, float, float]:
+    """The agent at its best check, that check's return, and the seconds until it."""
     inputs = fit_inputs(result.features, result.transitions.states, only_changing=True)
     model = peer_pipeline.agent(compose(JOB).behavior, inputs, judge.directions[option], result.transitions)
     elapsed, checks = 0.0, []
     for _ in range(PEER_CHECKS):
         elapsed += seconds(partial(model.learn, PEER_STEPS, reset_num_timesteps=False))
-        checks.append((judge.returns(PeerPolicy(model, inputs))[option], elapsed))
-    return max(checks, key=lambda check: check[0])
-
-
-def _command(judge: Judge, updates: int) -> tuple[dict[str, float], float]:
-    with measured_run(*_budget(updates)) as (result, cost):
-        returns = [judge.returns(FollowOption(result.options, option))[option] for option in range(len(result.options))]
-    return judge.quality(np.array(returns)), cost.seconds
+        policy = PeerPolicy(deepcopy(model.policy), inputs)
+        checks.append((policy, judge.returns(policy)[option], elapsed))
+    return max(checks, key=lambda check: check[1])
 
 
 def _alone(workers: Workers, result: Result, judge: Judge, option: int, updates: int) -> tuple[float, float]:
