@@ -37,6 +37,7 @@ def cores() -> Iterator[Figure]:
     The command with `until=train`, from start to exit: 2M frames of `experiment=explore`, and the default run. The
     emulator's share is what bare ALE needs to replay the run's own actions and resets, from a sample of its episodes.
     The products' share is what those of the DQN's update take alone; the planner's sparse ones are not counted.
+    The aim for the two together is 85%.
     """
     for name, overrides in RUNS.items():
         config = compose(overrides)
