@@ -30,7 +30,7 @@ def memory_needed(config: Config, world: World) -> dict[str, int]:
     behavior, evaluate, skip, actions = config.behavior, config.evaluate, world.frame_skip, len(world.action_names)
     states = world.features.size if isinstance(world.features, OneHot) else 0
     observation_bytes, inputs, features = _widths(config, world)
-    # Resuming, and putting the games in order, hold the play twice for a moment.
+    # Resuming holds the play twice for a moment.
     step_bytes = 2 * (observation_bytes + STEP.itemsize + NOTE.itemsize)
     count = min(config.purposes.count or config.purposes.at_most or features, features)
 
