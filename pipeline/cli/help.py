@@ -7,7 +7,6 @@ from omegaconf import OmegaConf
 
 from ..config import CONFIG_MODULE, compose_unchecked
 
-GROUPS = "behavior", "env", "experiment", "features", "launch", "search"
 TEXT = """\
 eigenoptions: discover options without reward, measure them, and write a report.
 
@@ -42,8 +41,9 @@ Every key, with the values that this command would use:
 
 
 def help_text(overrides: Sequence[str]) -> str:
-    def choices(group: str) -> str:
-        files = resources.files(CONFIG_MODULE).joinpath(group).iterdir()
-        return f"{group}: " + ", ".join(sorted(file.name.removesuffix(".yaml") for file in files))
-
-    return TEXT.format(groups="\n".join(map(choices, GROUPS)), settings=OmegaConf.to_yaml(compose_unchecked(overrides)))
+    groups = []
+    for folder in resources.files(CONFIG_MODULE).iterdir():
+        names = [file.name for file in folder.iterdir()] if folder.is_dir() else []
+        if choices := sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml")):
+            groups.append(f"{folder.name}: {', '.join(choices)}")
+    return TEXT.format(groups="\n".join(sorted(groups)), settings=OmegaConf.to_yaml(compose_unchecked(overrides)))

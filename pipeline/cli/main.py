@@ -16,9 +16,8 @@ from .sweep import Sweep
 
 
 def main() -> None:
-    overrides = [argument for argument in sys.argv[1:] if argument not in ("-h", "--help")]
-    if overrides != sys.argv[1:]:
-        overrides = [argument for argument in overrides if "=" in argument and not argument.startswith("-")]
+    if {"-h", "--help"} & set(sys.argv[1:]):
+        overrides = [argument for argument in sys.argv[1:] if "=" in argument and not argument.startswith("-")]
         with command("eigenoptions"), hydra_errors(overrides):
             print(help_text(overrides))
         return

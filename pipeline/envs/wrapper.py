@@ -52,7 +52,7 @@ class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self._obs, info = self.env.reset(seed=seed, options=options)
-        self._view.see(self._obs, after_reset=True)
+        self._view.see(self._obs)
         self._seat = Seat()
         return self._obs, info | self._survey()
 
@@ -112,9 +112,9 @@ class _View:
             # Actions are tried in an emulator of its own, which leaves the user's untouched.
             self._scratch = Atari(settings["game"], settings["frame_skip"], 0, settings["episode_frames"]).make_game()
 
-    def see(self, obs: Any, after_reset: bool = False) -> None:
+    def see(self, obs: Any) -> None:
         lives = 0 if self._ale is None else self._ale.lives()
-        self.obs, self.life_lost, self._lives = self._observe(obs), lives < self._lives and not after_reset, lives
+        self.obs, self.life_lost, self._lives = self._observe(obs), lives < self._lives, lives
 
     def successors(self) -> np.ndarray:
         return self._scratch.successors_of(self._ale)
