@@ -10,10 +10,10 @@ from emulation import bare_emulator
 from timing import CORES, Figure, measured_run, seconds, side_by_side
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from eigenoptions.models.features import RamBits
-from eigenoptions.models.inputs import NetworkInputs
-from eigenoptions.models.replay import sample_steps
-from eigenoptions.models.rewards import intrinsic_rewards
+from eigenoptions.models.dqn.inputs import NetworkInputs
+from eigenoptions.models.dqn.replay import sample_steps
+from eigenoptions.models.dqn.rewards import intrinsic_rewards
+from eigenoptions.models.features.maps import RamBits
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.learner import Learner
 from eigenoptions.pipeline.config import compose

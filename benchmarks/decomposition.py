@@ -12,7 +12,7 @@ from sklearn.manifold import SpectralEmbedding
 from timing import Figure, seconds, side_by_side, timed
 
 from eigenoptions.models.proto_values import ProtoValueFunctions
-from eigenoptions.models.spectrum import feature_purposes
+from eigenoptions.models.purposes.spectrum import feature_purposes
 from eigenoptions.pipeline import run
 
 

@@ -8,7 +8,7 @@ from sklearn.decomposition import TruncatedSVD
 from stable_baselines3 import DQN
 
 from eigenoptions.conf.schema import DQNConfig
-from eigenoptions.models.inputs import NetworkInputs
+from eigenoptions.models.dqn.inputs import NetworkInputs
 from eigenoptions.models.transitions import Transitions
 
 GAME = "ale_py:ALE/Freeway-v5"

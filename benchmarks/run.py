@@ -19,7 +19,7 @@ from tabulate import tabulate
 from timing import CORES, Figure
 from whole_job import whole_job
 
-from eigenoptions.models.dqn import fast_dtype
+from eigenoptions.models.dqn.learning import fast_dtype
 
 WHOLES = whole_job, cores, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator

@@ -12,7 +12,7 @@ import torch
 from stable_baselines3.dqn.policies import DQNPolicy
 from timing import CORES, Figure, measured_run, seconds, timed
 
-from eigenoptions.models.inputs import NetworkInputs, fit_inputs
+from eigenoptions.models.dqn.inputs import NetworkInputs, fit_inputs
 from eigenoptions.models.options import TERMINATE
 from eigenoptions.pipeline import Result
 from eigenoptions.pipeline.config import compose

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .dqn.inputs import NetworkInputs
+from .dqn.qnetwork import hidden_units, normalized_relu
 from .errors import InputError
-from .features import UNKNOWN, RamBits, Tabular, chunks
-from .inputs import NetworkInputs
-from .qnetwork import hidden_units, normalized_relu
-from .routes import Routes
+from .features.maps import UNKNOWN, RamBits, Tabular, chunks
+from .tabular.routes import Routes
 
 TERMINATE = -1
 ROUNDING = 1e-12

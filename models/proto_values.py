@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .errors import InputError
-from .graph import laplacian_eigenpairs
-from .nystrom import Neighborhoods, Operator, ProtoValueBasis, extend
-from .spectrum import with_fixed_sign
+from .features.nystrom import Neighborhoods, Operator, ProtoValueBasis, extend
+from .purposes.graph import laplacian_eigenpairs
+from .purposes.spectrum import with_fixed_sign
 
 MAX_EDGES = 30_000_000
 

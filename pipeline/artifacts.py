@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..models.features import Features
-from ..models.spectrum import Eigenpurposes
+from ..models.features.maps import Features
+from ..models.purposes.spectrum import Eigenpurposes
 from .rollout.loop import Seat
 from .rollout.trace import Trace
 

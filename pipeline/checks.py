@@ -2,7 +2,7 @@
 
 from ..conf.schema import AtariConfig, Config, DQNConfig, ValueIterationConfig
 from ..models.errors import InputError
-from ..models.features import OneHot
+from ..models.features.maps import OneHot
 from .envs.base import World
 from .envs.maze import Maze
 from .envs.paper import PAPER_GAMES

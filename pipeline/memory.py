@@ -6,7 +6,7 @@ import psutil
 
 from ..conf.schema import Config, CustomFeatures, DQNConfig, ProtoValueFeatures
 from ..models.errors import InputError
-from ..models.features import OneHot
+from ..models.features.maps import OneHot
 from ..models.transitions import STEP
 from .envs.base import World
 from .rollout.trace import NOTE

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from conftest import TINY, command
 
-from eigenoptions.models.cells import Cells
 from eigenoptions.models.errors import InputError
 from eigenoptions.models.options import TabularOptions
+from eigenoptions.models.ram.cells import Cells
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.atari import Atari
@@ -96,7 +96,7 @@ def test_workers_do_without_torch_and_numba(freeway):
             Arena(workers, 0, 2).start(OptionExplorer(options, 3, compose([]).explore), 20)()
             run_policies(workers, [FollowOption(options, 0)], [Start(0, 0, [])], 5, "")
         loaded = workers.submit(0, lambda _: set(sys.modules)).result()
-    assert "eigenoptions.models.cells" in loaded and not loaded & {"torch", "numba"}
+    assert "eigenoptions.models.ram.cells" in loaded and not loaded & {"torch", "numba"}
 
 
 def test_loading_does_without_torch(freeway):

@@ -9,11 +9,11 @@ from conftest import TINY
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from eigenoptions.models.cuda_graph import CudaGraphed
-from eigenoptions.models.features import Observation, OneHot, RamBits, UserFeatures
-from eigenoptions.models.inputs import fit_inputs
-from eigenoptions.models.replay import sample_steps
-from eigenoptions.models.rewards import intrinsic_rewards
+from eigenoptions.models.dqn.cuda_graph import CudaGraphed
+from eigenoptions.models.dqn.inputs import fit_inputs
+from eigenoptions.models.dqn.replay import sample_steps
+from eigenoptions.models.dqn.rewards import intrinsic_rewards
+from eigenoptions.models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.learner import Learner
 from eigenoptions.pipeline.config import compose

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from eigenoptions.models.features import OneHot
-from eigenoptions.models.inputs import NetworkInputs
-from eigenoptions.models.replay import Replay, sample_returns
+from eigenoptions.models.dqn.inputs import NetworkInputs
+from eigenoptions.models.dqn.replay import Replay, sample_returns
+from eigenoptions.models.features.maps import OneHot
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 

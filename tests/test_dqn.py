@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from eigenoptions.models.dqn import DQN, Architecture, eigenbehavior_target, fast_dtype
-from eigenoptions.models.features import Observation, OneHot, RamBits, UserFeatures
-from eigenoptions.models.inputs import NetworkInputs, fit_inputs
+from eigenoptions.models.dqn.inputs import NetworkInputs, fit_inputs
+from eigenoptions.models.dqn.learning import DQN, Architecture, eigenbehavior_target, fast_dtype
+from eigenoptions.models.dqn.replay import Replay, sample_steps
+from eigenoptions.models.dqn.rewards import intrinsic_rewards
+from eigenoptions.models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from eigenoptions.models.options import NeuralOptions
-from eigenoptions.models.replay import Replay, sample_steps
-from eigenoptions.models.rewards import intrinsic_rewards
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 STATES = 8

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenoptions.models.cell_counts import cells_in, example_of_each
-from eigenoptions.models.cells import Cells
-from eigenoptions.models.features import UNKNOWN
-from eigenoptions.models.planning import count_model, living_share, survival, value_iteration
-from eigenoptions.models.ram_roles import context_bytes, coordinate_bytes, motion_bytes
-from eigenoptions.models.route_search import best_routes
+from eigenoptions.models.features.maps import UNKNOWN
+from eigenoptions.models.ram.cell_counts import cells_in, example_of_each
+from eigenoptions.models.ram.cells import Cells
+from eigenoptions.models.ram.roles import context_bytes, coordinate_bytes, motion_bytes
+from eigenoptions.models.tabular.planning import count_model, living_share, survival, value_iteration
+from eigenoptions.models.tabular.route_search import best_routes
 from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
 
 X, Y, COPY_OF_X, CLOCK, ENEMY, ROOM, KEY, LIVES, WIND = range(10, 19)

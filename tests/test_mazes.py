@@ -8,13 +8,13 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from eigenoptions.models import diffusion
-from eigenoptions.models.differences import distinct_edges
 from eigenoptions.models.options import TERMINATE
-from eigenoptions.models.planning import count_model, value_iteration
-from eigenoptions.models.q_learning import learning_curves
-from eigenoptions.models.spectrum import graph_purposes
-from eigenoptions.models.subgoals import adjacency, doorway_policies
+from eigenoptions.models.purposes.differences import distinct_edges
+from eigenoptions.models.purposes.spectrum import graph_purposes
+from eigenoptions.models.tabular import diffusion
+from eigenoptions.models.tabular.planning import count_model, value_iteration
+from eigenoptions.models.tabular.q_learning import learning_curves
+from eigenoptions.models.tabular.subgoals import adjacency, doorway_policies
 from eigenoptions.pipeline.envs.layouts import load_layout
 from eigenoptions.pipeline.envs.maze import move_table
 

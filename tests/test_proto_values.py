@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from eigenoptions.models.proto_values import LeastSquaresValues, ProtoValueFunctions
-from eigenoptions.models.subgoals import adjacency, distances
+from eigenoptions.models.tabular.subgoals import adjacency, distances
 from eigenoptions.pipeline.envs.maze import move_table
 
 OPERATORS = ["combinatorial", "normalized", "random_walk"]

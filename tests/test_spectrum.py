@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, sparse
 
-from eigenoptions.models.differences import covariance, difference_rows, distinct_sources, gram
 from eigenoptions.models.errors import InputError
-from eigenoptions.models.features import RamBits
-from eigenoptions.models.graph import laplacian_eigenpairs
-from eigenoptions.models.spectrum import feature_purposes, with_fixed_sign
+from eigenoptions.models.features.maps import RamBits
+from eigenoptions.models.purposes.differences import covariance, difference_rows, distinct_sources, gram
+from eigenoptions.models.purposes.graph import laplacian_eigenpairs
+from eigenoptions.models.purposes.spectrum import feature_purposes, with_fixed_sign
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 seeds = st.integers(0, 2**32)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...conf.schema import DQNConfig
-from ...models.features import chunks
-from ...models.inputs import NetworkInputs
+from ...models.dqn.inputs import NetworkInputs
+from ...models.dqn.replay import sample_steps
+from ...models.dqn.rewards import intrinsic_rewards
+from ...models.features.maps import chunks
 from ...models.options import NeuralOptions
-from ...models.replay import sample_steps
-from ...models.rewards import intrinsic_rewards
 from ...models.transitions import Transitions
 from ..artifacts import Discovery
 from .base import Behavior

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from ...conf.schema import LearnerConfig
-from ...models.cuda_graph import CudaGraphed
-from ...models.dqn import DQN, Architecture, Batch
-from ...models.inputs import NetworkInputs
+from ...models.dqn.cuda_graph import CudaGraphed
+from ...models.dqn.inputs import NetworkInputs
+from ...models.dqn.learning import DQN, Architecture, Batch
+from ...models.dqn.replay import Replay
 from ...models.options import NeuralOptions
-from ...models.replay import Replay
 
 WARM_UP_UPDATES = 100
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ...conf.schema import PurposesConfig, ValueIterationConfig
-from ...models.cell_counts import cells_in, example_of_each
-from ...models.cells import Cells
-from ...models.features import Tabular
+from ...models.features.maps import Tabular
 from ...models.options import TabularOptions
-from ...models.planning import count_model, living_share, survival, value_iteration
-from ...models.ram_roles import motion_bytes
-from ...models.route_search import best_routes
+from ...models.ram.cell_counts import cells_in, example_of_each
+from ...models.ram.cells import Cells
+from ...models.ram.roles import motion_bytes
+from ...models.tabular.planning import count_model, living_share, survival, value_iteration
+from ...models.tabular.route_search import best_routes
 from ...models.transitions import Transitions
 from ..artifacts import Discovery
 from .base import Behavior, signed_purposes

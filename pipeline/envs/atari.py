@@ -13,7 +13,7 @@ from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 from cachetools import LRUCache
 
 from ...models.errors import InputError
-from ...models.features import RamBits
+from ...models.features.maps import RamBits
 from .annotations import ANNOTATIONS, ROOM_SHIFT
 
 LOOK_AHEAD_STATES = 30_000

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...models.features import Features
+from ...models.features.maps import Features
 
 
 class Game(Protocol):

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ...models.errors import InputError
-from ...models.features import Features, Observation, OneHot
+from ...models.features.maps import Features, Observation, OneHot
 from .observations import Bins, observer, space_sizes, state_count
 
 

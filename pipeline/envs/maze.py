@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
-from ...models.features import OneHot
+from ...models.features.maps import OneHot
 from .gym import GymGame
 from .layouts import Layout, load_layout
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ...models.errors import InputError
-from ...models.features import hash_rows
+from ...models.features.maps import hash_rows
 
 COVERAGE_BINS = 20
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ...models.features import chunks
+from ...models.features.maps import chunks
 from ..envs.base import World
 from ..rollout.arena import ROUND_STEPS, Arena
 from ..rollout.loop import Policy

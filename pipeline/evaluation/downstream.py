@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...conf.schema import Config, DownstreamConfig
-from ...models.inputs import NetworkInputs, fit_inputs
+from ...models.dqn.inputs import NetworkInputs, fit_inputs
+from ...models.dqn.replay import sample_returns
 from ...models.options import Eigenoptions, NeuralOptions
-from ...models.replay import sample_returns
 from ...models.transitions import NO_OPTION
 from ..artifacts import Training
 from ..behaviors.learner import Learner

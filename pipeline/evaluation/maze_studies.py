@@ -8,10 +8,10 @@ import numpy as np
 from scipy.linalg import subspace_angles
 
 from ...conf.schema import Config, ValueIterationConfig
-from ...models.diffusion import DENSE_STATES, hitting_times
 from ...models.options import TERMINATE, Eigenoptions, TabularOptions
-from ...models.q_learning import learning_curves
-from ...models.subgoals import doorway_policies, subgoal_policies
+from ...models.tabular.diffusion import DENSE_STATES, hitting_times
+from ...models.tabular.q_learning import learning_curves
+from ...models.tabular.subgoals import doorway_policies, subgoal_policies
 from ..behaviors.value_iteration import ValueIteration
 from ..envs.maze import Maze
 from ..rollout.workers import Workers

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...conf.schema import Config
-from ...models.features import chunks
+from ...models.features.maps import chunks
 from ...models.options import Eigenoptions
 from ..artifacts import Discovery
 from ..envs.annotations import ANNOTATIONS

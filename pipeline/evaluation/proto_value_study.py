@@ -4,9 +4,9 @@ from typing import Any, get_args
 
 import numpy as np
 
+from ...models.features.nystrom import Operator
 from ...models.lspi import least_squares_policy_iteration
-from ...models.nystrom import Operator
-from ...models.subgoals import adjacency, distances
+from ...models.tabular.subgoals import adjacency, distances
 from ..envs.maze import Maze
 
 DISCOUNT = 0.9

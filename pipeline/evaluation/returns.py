@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...models.features import Features
+from ...models.features.maps import Features
 from ..rollout.trace import Trace
 
 # A run has arrived once it has closed this share of the gap between its start and the best known value.

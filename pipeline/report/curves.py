@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from ...models.spectrum import Eigenpurposes
+from ...models.purposes.spectrum import Eigenpurposes
 from .style import band, panels
 
 SHOWN_OPTIONS = 16

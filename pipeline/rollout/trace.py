@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...models.features import chunks
+from ...models.features.maps import chunks
 from ...models.transitions import NO_ACTION, Transitions
 
 # The cell of a state; the game's reward for the step from it, and the frames that the step cost.

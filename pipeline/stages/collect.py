@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from ...conf.schema import CollectConfig
-from ...models.differences import fingerprints
+from ...models.purposes.differences import fingerprints
 from ...models.transitions import NO_ACTION, NO_OPTION, STEP
 from ..envs.base import World
 from ..envs.maze import Maze

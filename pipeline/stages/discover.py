@@ -7,12 +7,12 @@ import numpy as np
 from hydra.errors import InstantiationException
 
 from ...conf.schema import CellFeatures, Config, CustomFeatures, FeaturesConfig, ProtoValueFeatures, PurposesConfig
-from ...models.cells import Cells
-from ...models.differences import covariance, difference_rows, distinct_edges, distinct_sources
 from ...models.errors import InputError
-from ...models.features import Features, Tabular, UserFeatures
-from ...models.frontier import eigenvectors_needed, frontier_purposes
-from ...models.spectrum import feature_purposes, graph_purposes
+from ...models.features.maps import Features, Tabular, UserFeatures
+from ...models.purposes.differences import covariance, difference_rows, distinct_edges, distinct_sources
+from ...models.purposes.frontier import eigenvectors_needed, frontier_purposes
+from ...models.purposes.spectrum import feature_purposes, graph_purposes
+from ...models.ram.cells import Cells
 from ...models.transitions import NO_ACTION, Transitions
 from ..artifacts import Discovery
 from ..envs.base import World
@@ -61,7 +61,7 @@ def _discover_on_graph(
         return Discovery(features, rows, purposes)
     eigenpurposes = graph_purposes(rows, eigenvectors_needed(config.count), config.select, rng, normalized)
     if isinstance(features, Cells):
-        from ...models.cell_counts import familiarity
+        from ...models.ram.cell_counts import familiarity
 
         visits = familiarity(features, transitions.states, state)
     else:
@@ -80,8 +80,8 @@ def _find_cells(
 ) -> tuple[Cells, np.ndarray]:
     """The cells, and the cell of each state."""
     # These load Numba, which takes half a second.
-    from ...models.cell_counts import cells_in
-    from ...models.ram_roles import ADDRESSES, context_bytes, coordinate_bytes
+    from ...models.ram.cell_counts import cells_in
+    from ...models.ram.roles import ADDRESSES, context_bytes, coordinate_bytes
 
     # Coordinates are found once, in random play: later actions depend on the state, and so on everything.
     found = previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions.without_bytes(hidden))

@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
-from ...models.features import RamBits
+from ...models.features.maps import RamBits
 from ...models.options import Eigenoptions, LookaheadOptions, TabularOptions
 from ..artifacts import Footage, Training
 from ..envs.annotations import ANNOTATIONS, Annotation

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...conf.schema import Config, DQNConfig, LookaheadConfig
-from ...models.inputs import fit_inputs
+from ...models.dqn.inputs import fit_inputs
 from ...models.options import Eigenoptions
 from ...models.transitions import NO_ACTION
 from ..artifacts import Discovery, Training, TrainingState

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...models.cells import Cells
+from ...models.dqn.inputs import NetworkInputs
 from ...models.errors import InputError
-from ...models.features import Observation, OneHot, RamBits, UserFeatures
-from ...models.inputs import NetworkInputs
-from ...models.nystrom import Neighborhoods, ProtoValueBasis
+from ...models.features.maps import Observation, OneHot, RamBits, UserFeatures
+from ...models.features.nystrom import Neighborhoods, ProtoValueBasis
 from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions
-from ...models.routes import Routes
-from ...models.spectrum import Eigenpurposes
+from ...models.purposes.spectrum import Eigenpurposes
+from ...models.ram.cells import Cells
+from ...models.tabular.routes import Routes
 from ..artifacts import Discovery, Footage, Training, TrainingState
 from ..rollout.loop import Seat
 from ..rollout.trace import Trace

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from ...models.errors import InputError
-from ...models.features import Features
+from ...models.features.maps import Features
 from ...models.options import Eigenoptions
-from ...models.spectrum import Eigenpurposes
+from ...models.purposes.spectrum import Eigenpurposes
 from ...models.transitions import Transitions
 from ..artifacts import Discovery
 from ..rollout.trace import Trace

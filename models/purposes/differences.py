@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from .features import Features, chunks
-from .transitions import Transitions
+from ..features.maps import Features, chunks
+from ..transitions import Transitions
 
 
 def fingerprints(transitions: Transitions, features: Features) -> np.ndarray:

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from .transitions import NO_ACTION
+from ..transitions import NO_ACTION
 
 # Values this close tie, or count as zero; otherwise rounding would decide where symmetric options end.
 TIE = 1e-9

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from .options import TERMINATE
+from ..options import TERMINATE
 
 STEP_SIZE = 0.1
 DISCOUNT = 0.9

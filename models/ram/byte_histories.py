@@ -7,7 +7,7 @@ import numba
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from .transitions import NO_ACTION, NO_OPTION, Transitions
+from ..transitions import NO_ACTION, NO_OPTION, Transitions
 
 JUMP = 24  # a coordinate that moves further in a step has gone to another room
 RARE = 0.05  # the most changes for each step that a context byte may make

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .features import Features
+from ..features.maps import Features
 from .replay import Replay
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .features import UNKNOWN, Tabular, hash_multipliers
+from ..features.maps import UNKNOWN, Tabular, hash_multipliers
 
 
 @dataclass(frozen=True)

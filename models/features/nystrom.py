@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from .features import Features
+from .maps import Features
 
 Operator = Literal["combinatorial", "normalized", "random_walk"]
 

@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
+from ..transitions import NO_ACTION, Transitions
 from .routes import Routes
-from .transitions import NO_ACTION, Transitions
 
 LIFE_SHARE = 0.6  # of its value that a path keeps for each life that it costs
 MARGIN = 1e-3  # by which a path must beat the plan, whose values are that inexact

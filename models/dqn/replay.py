@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .dqn import Batch
-from .features import OneHot, RamBits
+from ..features.maps import OneHot, RamBits
+from ..transitions import NO_ACTION, Transitions
 from .inputs import NetworkInputs
-from .transitions import NO_ACTION, Transitions
+from .learning import Batch
 
 RETURN_STEPS = 5
 LEAD_UP_STEPS = 150

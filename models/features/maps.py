@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # which loads `sparse` on first use; workers and config errors do without it
 
-from .errors import InputError
+from ..errors import InputError
 
 UNKNOWN = -1
 

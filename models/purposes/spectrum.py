@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from scipy import linalg, sparse
 
+from ..errors import InputError
 from .differences import gram
-from .errors import InputError
 from .graph import laplacian_eigenpairs, rank_of
 
 Selection = Literal["smoothest", "largest", "random", "as_published"]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..transitions import Transitions
 from .byte_histories import JUMP, Episodes, combinations
-from .transitions import Transitions
 
 ADDRESSES = np.arange(128)
 SMALL_STEP = JUMP // 2  # a coordinate moves by at most this much in a step, except between rooms

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 
-from .options import TERMINATE
+from ..options import TERMINATE
 
 
 def adjacency(moves: np.ndarray) -> sparse.csr_array:

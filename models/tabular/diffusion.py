@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from .options import TERMINATE
+from ..options import TERMINATE
 
 DENSE_STATES = 150
 # A few options can hold the walker for exponentially long. Rounding error grows with that time, and past this

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .features import Features, RamBits
+from ..features.maps import Features, RamBits
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Eigenbehaviors learned by a deep Q-network."""

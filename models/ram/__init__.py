@@ -1,0 +1,1 @@
+"""What RAM bytes mean, found from play alone: the player's position, its context, and cells."""

@@ -1,0 +1,1 @@
+"""Planning and measuring on tables of states."""
