@@ -205,7 +205,7 @@ ANNOTATIONS = {
     ),
     "pacman": Annotation(
         49, 89, cell_height=4, x_offset=3, y_offset=8, y_scale=2,
-        out_of_play=lambda ram: ram[89] > 92,
+        out_of_play=lambda ram: ram[59] & 32 != 0,  # the tunnel, where y sweeps across the maze
         others={"score": (76, 78, 80), "lives": 24},
     ),
     "pitfall": Annotation(
@@ -261,6 +261,7 @@ ANNOTATIONS = {
     ),
     "yars_revenge": Annotation(
         32, 31, x_offset=3, y_offset=10,
+        out_of_play=lambda ram: (ram[31] == 84) & (ram[21] == 206),  # the score screen
         others={"shot x": 38, "shot y": 37, "Qotile x": 43, "Qotile y": 42, "missile x": 47, "missile y": 46},
     ),
 }
