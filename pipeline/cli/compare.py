@@ -12,6 +12,11 @@ def main() -> None:
     parser = argparse.ArgumentParser("eigenoptions-compare", description="Tables and curves across runs.")
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="searched for runs, at any depth")
     parser.add_argument("--output", type=Path, help="where to write (default: `comparison` in the first folder)")
+    parser.add_argument(
+        "--format",
+        choices=["png", "pdf"],
+        help="pdf also writes each figure as a vector file, with its CSV (default: pdf if a run has report.format=pdf)",
+    )
     arguments = parser.parse_args()
 
     from ..evaluation.comparison import Comparison
@@ -24,7 +29,8 @@ def main() -> None:
             print(f"left out: {path} ({reason})", file=sys.stderr)
         if not runs:
             raise InputError(f"No evaluated run under {', '.join(map(str, arguments.folders))}.")
-        contents, table = render_comparison(Comparison(runs), left_out)
+        figure_format = arguments.format or ("pdf" if any(run.figure_format == "pdf" for run in runs) else "png")
+        contents, table = render_comparison(Comparison(runs), left_out, figure_format)
         output = arguments.output or arguments.folders[0] / "comparison"
         output.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
