@@ -8,5 +8,6 @@ hydra:
     ray:
       init:
         include_dashboard: false
+        object_store_memory: null  # the launcher would choose a size, which a running cluster refuses
       remote:
         num_cpus: 1
