@@ -200,6 +200,15 @@ def test_each_run_left_out_is_named_and_the_rest_are_compared(made):
         assert str(path) in made.text("comparison.html")
 
 
+def test_linked_runs_count_once_and_a_broken_link_is_named(made, tmp_path_factory):
+    first = made.add([12])
+    elsewhere = Path(shutil.move(made.add([12], first_seed=1), tmp_path_factory.mktemp("elsewhere")))
+    for name, target in {"far": elsewhere, "again": first, "up": made.folder.parent, "gone": "nowhere"}.items():
+        (made.folder / name).symlink_to(target)
+    assert made.compare().err == f"left out: {made.folder / 'gone'} (a broken link)\n"
+    assert made.ours() == {"all runs": (2, 1.2)}
+
+
 @pytest.mark.parametrize("other_game", [[], [15], [15, 16, 17]])
 def test_no_interval_or_verdict_rests_on_a_single_run(made, other_game):
     made.add([12])
@@ -267,6 +276,7 @@ def test_figures_are_written_for_a_paper(made, stored, arguments):
     assert [float(drawn[key]) for key in ("x", "low", "high")] == pytest.approx(
         [float(row[key]) for key in ("IQM", "low", "high")]
     )
+    assert "not from this comparison: curves_1.csv, curves_1.pdf, summary" in made.compare("--format", "png").err
 
 
 def test_stored_runs_of_earlier_releases_compare(made):

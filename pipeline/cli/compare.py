@@ -20,7 +20,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     from ..evaluation.comparison import Comparison
-    from ..report.comparison import render_comparison
+    from ..report.comparison import OPTIONAL_FILES, render_comparison
     from ..store.search import find_runs
 
     with command(parser.prog):
@@ -35,4 +35,7 @@ def main() -> None:
         output.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
             (output / name).write_bytes(content)
+        earlier = {path.name for pattern in OPTIONAL_FILES for path in output.glob(pattern)} - contents.keys()
+        if earlier:
+            print(f"not from this comparison: {', '.join(sorted(earlier))} in {output}", file=sys.stderr)
         print(f"{table}\nComparison: {output.absolute() / 'comparison.html'}")

@@ -25,6 +25,8 @@ MEASURES = {
     "cells": ("Whole-run cells", "distinct cells in every frame of a run", ""),
     "frozen cells": ("Frozen cells", "distinct cells that the finished options reach from reset", "frozen_"),
 }
+# An earlier comparison in the same folder may have left these behind.
+OPTIONAL_FILES = ("pace_*", "frozen_*", "summary.*", "curves_*")
 CONTEST_COLUMNS = ("settings", "over", "probability", "low", "high", "ratio", "ratio low", "ratio high", "verdict")
 
 

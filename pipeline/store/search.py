@@ -1,9 +1,10 @@
 """Finds the runs under some folders, and reads only their settings and metrics."""
 
+import errno
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,13 +67,7 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[RunSummary], dict[Path, str
     def unreadable(error: OSError) -> None:
         left_out[Path(error.filename)] = str(error.strerror)
 
-    paths = {
-        Path(path).resolve()
-        for folder in folders
-        for path, _, files in os.walk(folder, onerror=unreadable)
-        if MANIFEST in files or {CONFIG, METRICS} <= set(files)
-    }
-    for path in sorted(paths):
+    for path in sorted(_run_folders(folders, unreadable)):
         try:
             run = _read_run(path)
             key = run.name, run.seed, run.frames, identity(run.task), identity(run.settings)
@@ -86,6 +81,24 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[RunSummary], dict[Path, str
                 kind = "a copy of" if first.checksum == run.checksum else "other results from the settings and seed of"
                 left_out[path] = f"{kind} {first.path}"
     return list(runs.values()), left_out
+
+
+def _run_folders(folders: Sequence[Path], unreadable: Callable[[OSError], None]) -> Iterator[Path]:
+    """Follows links, since people gather runs with them, but enters no folder twice."""
+    seen = set()
+    for folder in folders:
+        for found, inner, files in os.walk(folder, onerror=unreadable, followlinks=True):
+            if (path := Path(found).resolve()) in seen:
+                inner.clear()
+                continue
+            seen.add(path)
+            # A link to a parent would bring in runs that nobody asked for.
+            inner[:] = [name for name in inner if not path.is_relative_to((path / name).resolve())]
+            for name in files:
+                if (path / name).is_symlink() and not (path / name).exists():
+                    unreadable(OSError(errno.ENOENT, "a broken link", str(path / name)))
+            if MANIFEST in files or {CONFIG, METRICS} <= set(files):
+                yield path
 
 
 def _read_run(path: Path) -> RunSummary:
