@@ -29,7 +29,7 @@ def make(fate):
         os.kill(os.getppid(), signal.SIGKILL)
     if fate.endswith("killed"):
         os.kill(os.getpid(), signal.SIGKILL)
-    time.sleep(0.3 * (fate == "slow"))
+    time.sleep({"slow": 0.3, "late": 3}.get(fate, 0))
     return gymnasium.make("FrozenLake-v1").unwrapped
 
 gymnasium.register("Fated-v0", make, max_episode_steps=50)
@@ -86,6 +86,15 @@ def test_a_job_is_listed_even_if_its_launchers_process_is_killed(tmp_path, fated
     arguments = "launch=joblib", "hydra.launcher.n_jobs=2", *FATED, "+env.kwargs.fate='launcher killed'"
     done = command("-m", *arguments, "run_dir=sweep", cwd=tmp_path)
     assert done.returncode == 1 and "failed: job 0" in done.stderr and "stopped early" in done.stderr, done.stderr
+
+
+@pytest.mark.long
+def test_the_other_jobs_of_an_array_finish_when_a_whole_job_is_killed(tmp_path, fated):
+    arguments = "launch=submitit_local", *FATED, "+env.kwargs.fate='launcher killed',late"
+    done = command("-m", *arguments, "run_dir=sweep", cwd=tmp_path)
+    assert done.returncode == 1 and re.findall(r"failed: job (\d)", done.stderr) == ["0"], done.stderr
+    [path] = (tmp_path / "sweep").glob("*/metrics.json")
+    assert load_run(path.parent).config["env"]["kwargs"]["fate"] == "late"
 
 
 TWO_NODES = """

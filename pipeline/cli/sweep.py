@@ -11,6 +11,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
@@ -43,10 +44,13 @@ class Sweep:
         try:
             yield
         except Exception as error:
+            if isinstance(error, AssertionError) and _optuna_cannot_store():
+                raise InputError("Optuna's storage needs an older SQLAlchemy: pip install 'sqlalchemy<2'.") from None
             # A launcher gives up when one of its own processes is killed.
             if not any(self._notes.glob("*.failed")):
                 raise
             stopped = error
+            self._wait_for_running_jobs()
         finally:
             reports = sorted(self._notes.glob("*.failed"), key=lambda path: int(path.stem))
             failures = [report.read_text("utf-8") for report in reports]
@@ -62,8 +66,21 @@ class Sweep:
                 f"{len(failures)} of the sweep's jobs failed{early}. Repeat the command to try them again."
             )
 
+    def _wait_for_running_jobs(self) -> None:
+        awaited: set[Path] = set()
+        while locks := set(self._notes.glob("*.running")) - awaited:
+            for lock in locks:
+                with FileLock(lock):
+                    pass
+            awaited |= locks
+
     def run_job(self, composed: DictConfig) -> float | None:
         """The job's `objective`, for a search. A job that fails gives the worst value, and the others go on."""
+        self._notes.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._notes / f"{HydraConfig.get().job.num}.running"):
+            return self._run_and_note(composed)
+
+    def _run_and_note(self, composed: DictConfig) -> float | None:
         from .job_process import run_apart
         from .resources import cores_of_job, gpus_of_job
 
@@ -75,7 +92,7 @@ class Sweep:
             report.write_text(f"job {hydra.job.num} ({' '.join(hydra.overrides.task)}): {reason}", "utf-8")
 
         # Written first, since a process that is killed cannot report it.
-        note("It had not finished when its launcher stopped.")
+        note("Its launcher's process was killed or stopped.")
         os.chdir(self._working_directory)
         try:
             with hydra_errors(hydra.overrides.task):
@@ -111,6 +128,12 @@ class Sweep:
             return metrics[config.objective], None
         except (Exception, SystemExit) as error:
             return None, _reason(error)
+
+
+def _optuna_cannot_store() -> bool:
+    """Optuna 2 cannot read back a database that it made with SQLAlchemy 2."""
+    optuna, sqlalchemy = (getattr(sys.modules.get(name), "__version__", "") for name in ("optuna", "sqlalchemy"))
+    return optuna.startswith("2.") and sqlalchemy.startswith("2.")
 
 
 def _reason(error: BaseException) -> str:
