@@ -10,14 +10,17 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 from conftest import QUICK_EVALUATION, command
 from omegaconf import OmegaConf
 
+from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.cli.job_process import run_apart
 from eigenoptions.pipeline.cli.resources import gpus_of_job
+from eigenoptions.pipeline.cli.sweep import Sweep
 
 MAZE = ["env=maze", "env.layout=i_maze", "until=evaluate", "evaluate.baselines=[]"]
 ENVIRONMENT = """
@@ -69,7 +72,9 @@ def private_ray(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("private_ray")
-@pytest.mark.parametrize("launch", ["null", "joblib", "submitit_local", "ray"])
+@pytest.mark.parametrize(
+    "launch", ["joblib", *(pytest.param(name, marks=pytest.mark.long) for name in ("null", "submitit_local", "ray"))]
+)
 def test_jobs_that_start_their_own_workers_finish_beside_one_that_is_killed(tmp_path, fated, run_here, launch):
     arguments = [*FATED, "workers=2"]
     launcher = [] if launch == "null" else [f"launch={launch}"]
@@ -82,6 +87,7 @@ def test_jobs_that_start_their_own_workers_finish_beside_one_that_is_killed(tmp_
     assert json.loads(path.read_text()) == run_here(*arguments, "+env.kwargs.fate=fine", "workers=1").metrics
 
 
+@pytest.mark.long
 def test_a_job_is_listed_even_if_its_launchers_process_is_killed(tmp_path, fated):
     arguments = "launch=joblib", "hydra.launcher.n_jobs=2", *FATED, "+env.kwargs.fate='launcher killed'"
     done = command("-m", *arguments, "run_dir=sweep", cwd=tmp_path)
@@ -220,3 +226,11 @@ def test_parallel_trials_with_the_same_values_get_the_same_value_in_a_database(t
     cells = json.loads(path.read_text())["coverage"]["eigenoptions"]["cells"]
     with closing(sqlite3.connect(tmp_path / "o.db")) as database:
         assert database.execute("select value from trial_values").fetchall() == [(cells,), (cells,)]
+
+
+def test_a_database_that_optuna_cannot_use_gets_one_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("EIGENOPTIONS_SWEEP", "")
+    for name, version in {"optuna": "2.10.1", "sqlalchemy": "2.0.0"}.items():
+        monkeypatch.setitem(sys.modules, name, SimpleNamespace(__version__=version))
+    with pytest.raises(InputError, match="sqlalchemy<2"), Sweep(["-m", f"run_dir={tmp_path}"]).collecting_failures():
+        raise AssertionError
