@@ -45,7 +45,10 @@ class Sweep:
             yield
         except Exception as error:
             if isinstance(error, AssertionError) and _optuna_cannot_store():
-                raise InputError("Optuna's storage needs an older SQLAlchemy: pip install 'sqlalchemy<2'.") from None
+                raise InputError(
+                    "Optuna's storage needs older packages: pip install 'sqlalchemy<2' 'alembic<1.20'. "
+                    "Then start with a new database."
+                ) from None
             # A launcher gives up when one of its own processes is killed.
             if not any(self._notes.glob("*.failed")):
                 raise
