@@ -13,6 +13,7 @@ from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
 from loky import ProcessPoolExecutor
+from tqdm import tqdm
 
 from .resources import VISIBLE_GPUS
 
@@ -46,6 +47,8 @@ def _start(parent: int) -> None:
     # Ctrl-C reaches the whole process group; the parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(format="%(message)s")
+    # tqdm's own lock is a semaphore, which Python reports as leaked when this process is killed.
+    tqdm.set_lock(threading.RLock())
 
     from ..rollout.workers import _exit_with
 
