@@ -179,6 +179,13 @@ def test_a_name_labels_settings_but_does_not_pool_them(made):
     assert "1e3 " in made.text("comparison.tex")
 
 
+def test_an_edited_config_can_rename_a_run_but_not_change_its_settings(made):
+    made.add([12, 12], config={"name": "a", "games": 1})
+    made.add([15, 15], first_seed=2, config={"name": "a", "games": 1}, manifest={"settings": {"name": "b", "games": 2}})
+    made.compare()
+    assert made.ours() == {"a (games=1)": (2, 1.2), "a (games=2)": (2, 1.5)}
+
+
 def test_each_run_left_out_is_named_and_the_rest_are_compared(made):
     kept = made.add([12, 12])
     damage = [

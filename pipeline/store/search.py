@@ -110,6 +110,9 @@ def _read_run(path: Path) -> RunSummary:
     if checksum != manifest["stages"]["evaluate"]["files"][METRICS]:
         raise InputError(f"{METRICS} is damaged")
     config, metrics, environment = _read_config(path), json.loads(content), manifest["environment"]
+    # config.yaml can be edited after the run, which is a way to relabel it but changes no result.
+    recorded = flatten(manifest.get("settings") or {})
+    config |= {key: value for key, value in recorded.items() if key not in ("name", "report.format")}
 
     releases = {
         stage.get("release") or manifest["versions"]["eigenoptions"]
