@@ -10,7 +10,9 @@ defaults:
   - override hydra/hydra_logging: none
 
 seed: 0
+name: null          # a label for the run in comparisons
 run_dir: null       # null: a folder under runs/, named after the settings
+start_from: null    # a run whose settings this one takes, with all its work that still applies
 until: report       # collect | discover | train | evaluate | report
 workers: null       # emulator processes; null: one for each core that this job may use
 device: auto        # auto | cpu | cuda
@@ -21,7 +23,8 @@ checkpoint_seconds: 30
 objective: null     # what a search optimizes, as a key of metrics.json: coverage.eigenoptions.cells
 
 collect:
-  policy: random    # random | paper_starts (Atari) | exhaustive (mazes)
+  policy: random    # random | ez_greedy | paper_starts (Atari) | exhaustive (mazes) | your class, as mine.Policy
+  data: null        # a .npz file or a local Minari dataset, in place of playing
   rows: 25000       # distinct rows of T; null: all that `frames` gives
   frames: 1000000   # collection stops here, even with fewer rows
 
@@ -29,13 +32,16 @@ purposes:
   count: 8                  # or `all`
   at_most: null             # with count=all, a limit that a small maze need not reach
   laplacian: combinatorial  # combinatorial | normalized
-  select: smoothest         # smoothest | largest | random | as_published
+  select: smoothest         # smoothest | largest | random | as_published | successor | neural | mine.Method
+  kwargs: {}                # for the last three; add one with +purposes.kwargs.name=value
+  vectors: null             # a .npy file of [count, features], used as given
   signs: both               # both | positive | fewer_terminal
   rarity: null              # on one-hot features: divide each side of a vector by visits ** rarity
   ignore_bytes: []          # RAM bytes that discovery may not see, such as a score
 
 explore:
   frames: 2000000   # with cycles > 1, the budget for every emulator frame before evaluation
+  stops: []         # [frames, cycles] at which the run ended before start_from lengthened it
   epsilon: 0.1      # chance of a random action while an option gathers data
   option_steps: 100 # mean length at which such an option is cut
   patience: null    # steps without a new highest value after which an option ends, wherever it is used
@@ -44,6 +50,7 @@ explore:
 
 evaluate:
   baselines: [random, ez_greedy, random_directions]
+  cell: null        # your function from an observation to what coverage counts, as mine.cell
   seeds: 3
   frames: 32000     # for each seed and method
   starts: 24        # held-out states from which each option is run
@@ -65,6 +72,9 @@ evaluate:
     learning_rate: 0.001
     target_rate: 0.05
     threads: 1
+
+report:
+  format: png       # pdf: also each figure as a vector file, with its numbers as CSV
 
 hydra:
   output_subdir: null

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
 
 def _expand_suffix(value: Any) -> Any:
@@ -76,7 +76,8 @@ class CustomFeatures(Section):
 
 
 class CollectConfig(Section):
-    policy: Literal["random", "ez_greedy", "paper_starts", "exhaustive"]
+    policy: str
+    data: str | None
     rows: Count | None
     frames: Count
 
@@ -85,7 +86,9 @@ class PurposesConfig(Section):
     count: Annotated[Count | None, BeforeValidator(lambda value: None if value == "all" else value)]
     at_most: Count | None
     laplacian: Literal["combinatorial", "normalized"]
-    select: Literal["smoothest", "largest", "random", "as_published"]
+    select: str
+    kwargs: dict[str, Any]
+    vectors: str | None
     signs: Literal["both", "positive", "fewer_terminal"]
     rarity: NonNegative | None
     ignore_bytes: tuple[Annotated[int, Field(ge=0, le=127)], ...]
@@ -107,6 +110,7 @@ class DQNConfig(LearnerConfig):
     lives: bool
     step_cost: NonNegative
     shared_trunk: bool
+    network: str | None
 
 
 class DownstreamConfig(LearnerConfig):
@@ -115,6 +119,12 @@ class DownstreamConfig(LearnerConfig):
 
 class LookaheadConfig(Section):
     kind: Literal["lookahead"]
+    origin: Literal["present", "last_tried"] | None
+
+
+class CustomBehavior(Section):
+    model_config = ConfigDict(extra="allow")
+    kind: Literal["custom"]
 
 
 class ValueIterationConfig(Section):
@@ -129,6 +139,7 @@ class ValueIterationConfig(Section):
 
 class ExploreConfig(Section):
     frames: Count
+    stops: tuple[tuple[Count, Count], ...]
     epsilon: Probability
     option_steps: Count
     momentum: Probability
@@ -138,6 +149,7 @@ class ExploreConfig(Section):
 
 class EvaluateConfig(Section):
     baselines: tuple[str, ...]
+    cell: str | None
     seeds: Annotated[Count, Field(le=1000)]
     frames: Natural
     starts: Count
@@ -152,14 +164,20 @@ class EvaluateConfig(Section):
     downstream: DownstreamConfig
 
 
+class ReportConfig(Section):
+    format: Literal["png", "pdf"]
+
+
 EnvConfig = AtariConfig | MazeConfig | GymConfig
 FeaturesConfig = NativeFeatures | CellFeatures | ProtoValueFeatures | CustomFeatures
-BehaviorConfig = DQNConfig | LookaheadConfig | ValueIterationConfig
+BehaviorConfig = DQNConfig | LookaheadConfig | ValueIterationConfig | CustomBehavior
 
 
 class Config(Section):
     seed: Natural
+    name: Annotated[str, Field(min_length=1, max_length=100)] | None
     run_dir: str | None
+    start_from: str | None
     until: Stage
     workers: Count | None
     device: Literal["auto", "cpu", "cuda"]
@@ -175,3 +193,13 @@ class Config(Section):
     behavior: BehaviorConfig = Field(discriminator="kind")
     explore: ExploreConfig
     evaluate: EvaluateConfig
+    report: ReportConfig
+
+    _given: frozenset[str] = PrivateAttr(frozenset())
+
+    def gives(self, key: str) -> bool:
+        """Whether the user set this dotted key, a key inside it, or the arguments that hold it."""
+        whole = (given for given in self._given if "." in given)
+        return any(f"{given}.".startswith(f"{key}.") for given in self._given) or any(
+            key.startswith(f"{given}.") for given in whole
+        )

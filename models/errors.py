@@ -6,3 +6,8 @@ class InputError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(" ".join(message.splitlines()))
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)

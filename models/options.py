@@ -1,18 +1,20 @@
 """Eigenoptions ready to act. NumPy only, so that workers and wrappers do without torch."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .dqn.inputs import NetworkInputs
 from .dqn.qnetwork import hidden_units, normalized_relu
-from .errors import InputError
+from .errors import InputError, require
 from .features.maps import UNKNOWN, RamBits, Tabular, chunks
 from .tabular.routes import Routes
+from .user_function import UserFunction
 
 TERMINATE = -1
 ROUNDING = 1e-12
@@ -22,6 +24,7 @@ class Choice(NamedTuple):
     action: int
     value: float
     on_route: bool = False  # the action is that of a stored path
+    last_tried: np.ndarray | None = None  # the RAM after the last action that look-ahead tried
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Eigenoptions(ABC):
     purpose: np.ndarray
     sign: np.ndarray
 
+    looks_ahead = False  # each step costs a step in the emulator for every action
+
     def __len__(self) -> int:
         return len(self.purpose)
 
@@ -39,12 +44,16 @@ class Eigenoptions(ABC):
         return self.sign[:, None] * vectors[self.purpose]
 
     def act(self, obs: ArrayLike, option: ArrayLike) -> np.ndarray:
-        """The best primitive action in each observation, for one option or for one option each."""
-        return np.concatenate([actions for actions, _ in self._in_chunks(obs, option)])
+        """The best primitive action in one observation or in each of a batch, for one option or for one each."""
+        return self._greedy_for_users(obs, option)[0]
 
     def terminates(self, obs: ArrayLike, option: ArrayLike) -> np.ndarray:
         """Whether the option ends in each observation. It may start wherever it does not."""
-        return np.concatenate([values <= 0 for _, values in self._in_chunks(obs, option)])
+        return self._greedy_for_users(obs, option)[1] <= 0
+
+    def choose_in(self, game: Any, option: int, last_tried: np.ndarray | None) -> Choice:
+        """The choice in a running game, which has `obs`."""
+        return self.choose(game.obs, option)
 
     def choose(self, obs: np.ndarray, option: int) -> Choice:
         """`greedy` for one observation."""
@@ -59,12 +68,22 @@ class Eigenoptions(ABC):
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best primitive action and its value, for each observation and its option."""
 
-    def _in_chunks(self, obs: ArrayLike, option: ArrayLike) -> list[tuple[np.ndarray, np.ndarray]]:
-        obs, option = np.asarray(obs), np.asarray(option)
+    @abstractmethod
+    def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
+        """A user's observations in the stored type, and the number of axes that one of them has."""
+
+    def _greedy_for_users(self, obs: ArrayLike, option: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        (obs, axes), option = self._checked(obs), np.asarray(option)
         if option.dtype.kind not in "iu" or ((option < 0) | (option >= len(self))).any():
             raise InputError(f"Options are numbered 0 to {len(self) - 1}, but got {option}.")
-        option = np.broadcast_to(option, obs.shape[:1])
-        return [self.greedy(obs[part], option[part]) for part in chunks(max(1, len(obs)))]
+        shape = obs.shape[:1] if obs.ndim > axes else option.shape[:1]
+        require(option.shape in ((), (1,), shape), f"Give one option, or one for each observation, not {option.size}.")
+        count = math.prod(shape)
+        obs, option = np.broadcast_to(obs, (count, *obs.shape[obs.ndim - axes :])), np.broadcast_to(option, count)
+        actions, values = np.zeros(count, np.int64), np.zeros(count)
+        for part in chunks(count):
+            actions[part], values[part] = self.greedy(obs[part], option[part])
+        return actions.reshape(shape)[()], values.reshape(shape)[()]
 
 
 @dataclass(frozen=True)
@@ -89,6 +108,9 @@ class TabularOptions(Eigenoptions):
             return Choice(*step, on_route=True)
         state = self.features.index_of(obs)
         return Choice(self.actions.item(state, option), self.values.item(state, option) * (state != UNKNOWN))
+
+    def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
+        return self.features.checked(obs), self.features.observation_axes
 
     def subset(self, kept: np.ndarray) -> "TabularOptions":
         tables = self.actions[:, kept], self.values[:, kept]
@@ -126,9 +148,28 @@ class NeuralOptions(Eigenoptions):
         hidden = hidden_units(self.inputs(obs).astype(np.float32), trunk, normalized_relu)
         return hidden @ self.head_weight[option] + self.head_bias[option]
 
+    def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
+        return self.inputs.checked(obs), self.inputs.encoding.observation_axes
+
     @cached_property
     def _trunks(self) -> list[tuple[np.ndarray, ...]]:
         return list(zip(*self.trunk, strict=True))
+
+
+@dataclass(frozen=True)
+class UserOptions(Eigenoptions):
+    """Options whose action values come from a user's learner or network."""
+
+    inputs: NetworkInputs
+    values: UserFunction  # from observations to [n, options, actions]
+    weights: dict[str, np.ndarray]  # the network's `state_dict`, if there is one
+
+    def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        q = self.values(obs)[np.arange(len(obs)), option]
+        return q.argmax(axis=1), q.max(axis=1)
+
+    def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
+        return self.inputs.checked(obs), self.inputs.encoding.observation_axes
 
 
 @dataclass(frozen=True)
@@ -138,16 +179,26 @@ class LookaheadOptions(Eigenoptions):
     vectors: np.ndarray  # [options, features], signed
     stale_origin: bool  # measure gains from the last action tried, as the authors' code does
 
-    def choose_among(
-        self, successors: np.ndarray, ram: np.ndarray, option: int, last_tried: np.ndarray | None
-    ) -> Choice:
-        """The action with the best successor, and its gain. `last_tried` is the last step's last successor."""
-        origin = last_tried if self.stale_origin and last_tried is not None else ram
+    looks_ahead = True
+
+    def choose_in(self, game: Any, option: int, last_tried: np.ndarray | None) -> Choice:
+        """The action with the best of `game.successors()`, and its gain."""
+        successors = game.successors()
+        origin = last_tried if self.stale_origin and last_tried is not None else game.obs
         bits = RamBits()(np.concatenate([successors, origin[None]]))
         # Summing each row by itself gives equal successors exactly equal gains, so the first of them wins.
         gains = np.vecdot(bits[:-1] - bits[-1], self.vectors[option])
         action = int(gains.argmax())
-        return Choice(action, float(gains[action]) - ROUNDING)
+        return Choice(action, float(gains[action]) - ROUNDING, last_tried=successors[-1])
 
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise InputError("Look-ahead options need the emulator, not only its RAM: run them with OptionsWrapper.")
+
+    def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
+        return RamBits().checked(obs), 1
+
+
+def signed_purposes(count: int, both_signs: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each option's purpose and sign. With both, option 2k climbs purpose k and option 2k + 1 descends it."""
+    signs = [1, -1] if both_signs else [1]
+    return np.repeat(np.arange(count), len(signs)), np.tile(signs, count)

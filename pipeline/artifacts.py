@@ -1,29 +1,26 @@
-"""What the stages hand on. Collection's artifact is a `Trace`, and the options are in `models.options`."""
+"""What the stages hand on, besides a `Trace`, `Purposes` and `Eigenoptions`."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from ..models.features.maps import Features
-from ..models.purposes.spectrum import Eigenpurposes
+from ..models.objectives import Objective
+from ..models.purposes.base import Purposes
 from .rollout.loop import Seat
 from .rollout.trace import Trace
 
 
 @dataclass(frozen=True)
-class Discovery:
-    features: Features
-    rows: sparse.csr_array  # T
-    purposes: Eigenpurposes
-
-
-@dataclass(frozen=True)
 class Training:
+    """Runs of format 1 have None for what they did not store."""
+
     experience: Trace  # played after collection
-    forgotten: np.ndarray  # the timeline of earlier such play, which `replay_steps` pushed out
-    discovery: Discovery  # of the last cycle: what the options were trained on
+    forgotten: np.ndarray  # the timeline of earlier such play, which `replay_steps` pushed out,
+    cell: str | None  # and what its cells are
+    purposes: Purposes  # of the last cycle
+    objective: Objective | None  # what the options were trained on
     history: dict[str, list[np.ndarray]]  # curves, by name
+    knowledge: dict | None  # what the behavior takes into a further cycle
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class TrainingState:
     rounds: int
     training: Training
     seats: list[Seat]
-    learner: dict
+    behavior: dict | None
 
 
 @dataclass(frozen=True)

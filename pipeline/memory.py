@@ -1,61 +1,71 @@
 """Refuses a run that cannot fit, from a rough sum of the sizes that grow with its settings."""
 
-from itertools import pairwise
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
-from ..conf.schema import Config, CustomFeatures, DQNConfig, ProtoValueFeatures
-from ..models.errors import InputError
-from ..models.features.maps import OneHot
+from ..conf.schema import Config
+from ..models.errors import require
 from ..models.transitions import STEP
-from .envs.base import World
+from .parts.assembly import Parts
 from .rollout.trace import NOTE
 
-RAM_BITS = 1024
 VISIT_BYTES = 50  # of a step in a coverage timeline, while it is sorted
 BITS_ROW_BYTES = 600  # of a row of T on RAM bits, while it is stacked
+OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def require_memory(config: Config, world: World) -> None:
-    needs, available = memory_needed(config, world), psutil.virtual_memory().total
-    if sum(needs.values()) > available:
-        raise InputError(
-            f"This run would need about {sum(needs.values()) / 2**30:,.1f} GiB, and the machine has "
-            f"{available / 2**30:.1f}. Most is for {max(needs, key=needs.__getitem__)}."
-        )
+def require_memory(config: Config, parts: Parts) -> None:
+    needs, available = memory_needed(config, parts), memory_limit()
+    require(
+        sum(needs.values()) <= available,
+        f"This run would need about {sum(needs.values()) / 2**30:,.1f} GiB, and it may use "
+        f"{available / 2**30:.1f}. Most is for {max(needs, key=needs.__getitem__)}.",
+    )
 
 
-def memory_needed(config: Config, world: World) -> dict[str, int]:
+def memory_limit() -> int:
+    """The machine's memory, or less in a container, in a Slurm job or under ulimit."""
+    slurm = [int(os.environ.get(f"SLURM_{name}") or 0) for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")]
+    limits = [psutil.virtual_memory().total, resource.getrlimit(resource.RLIMIT_AS)[0], *_cgroup_limits()]
+    return min(limit for limit in [*limits, 2**20 * (slurm[0] or slurm[1] * slurm[2])] if limit > 0)
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """Of this process's group and those above it, in both versions of cgroups."""
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
+        _, controllers, name = line.split(":", 2)
+        if controllers in ("", "memory"):
+            group = Path(name.lstrip("/"))
+            for folder in group, *group.parents:
+                with suppress(OSError, ValueError):
+                    file = "memory.limit_in_bytes" if controllers else "memory.max"
+                    yield int((CGROUPS / controllers / folder / file).read_text())
+
+
+def memory_needed(config: Config, parts: Parts) -> dict[str, int]:
     """Bytes, by what they hold."""
-    behavior, evaluate, skip, actions = config.behavior, config.evaluate, world.frame_skip, len(world.action_names)
-    states = world.features.size if isinstance(world.features, OneHot) else 0
-    observation_bytes, inputs, features = _widths(config, world)
+    world, features, evaluate = parts.world, parts.discoverer.features, config.evaluate
+    skip, actions = world.frame_skip, len(world.action_names)
     # Resuming holds the play twice for a moment.
-    step_bytes = 2 * (observation_bytes + STEP.itemsize + NOTE.itemsize)
-    count = min(config.purposes.count or config.purposes.at_most or features, features)
-
-    budget = config.collect.frames // skip
-    # Collection ends early once it has its rows, which takes a few steps for each.
-    first = 4 * states if config.collect.policy == "exhaustive" else min(budget, 4 * (config.collect.rows or budget))
-    if config.cycles > 1:
-        later = (config.explore.frames - config.collect.frames) // skip
-    else:
-        later = behavior.frames // skip if isinstance(behavior, DQNConfig) else 0
-    stored = first + min(later, config.replay_steps or later)
+    step_bytes = 2 * (world.example.nbytes + STEP.itemsize + NOTE.itemsize)
+    later = (config.explore.frames if config.cycles > 1 else parts.behavior.frames) // skip
+    stored = parts.data.steps + min(later, config.replay_steps or later)
+    width = features.width or min(world.state_count, stored)
+    count = min(parts.discoverer.most_purposes or width, width or stored)
     needs = {
         "the stored play: ask for fewer frames or rows, or set replay_steps": step_bytes * stored + VISIT_BYTES * later,
-        "the purposes: lower purposes.count": 200 * count * states,
+        "the purposes: lower purposes.count": 200 * count * width * features.one_hot,
+        **parts.behavior.memory(2 * count),
     }
-    if not states and config.features.kind != "cells":
-        row_bytes = BITS_ROW_BYTES if config.env.kind == "atari" and config.features.kind == "native" else 24 * features
+    if not features.one_hot:
+        row_bytes = BITS_ROW_BYTES if features.ram_bits else 24 * width
         rows = min(config.collect.rows or stored, stored)
-        needs[f"T and TᵀT on {features:,} features: use fewer, or fewer rows"] = row_bytes * rows + 32 * features**2
-    if isinstance(behavior, DQNConfig):
-        widths = [inputs, *behavior.hidden]
-        trunk = sum(a * b for a, b in pairwise(widths)) + 4 * behavior.batch_size * sum(widths)
-        heads = 2 * count * actions * (widths[-1] + behavior.batch_size)
-        trunks = 1 if behavior.shared_trunk else 2 * count
-        needs["the network: lower behavior.hidden, its batch_size or purposes.count"] = 32 * (trunk * trunks + heads)
+        needs[f"T and TᵀT on {width:,} features: use fewer, or fewer rows"] = row_bytes * rows + 32 * width**2
     if config.until in ("evaluate", "report"):
         policies = min(2 * count, evaluate.detailed or 2 * count) + actions + 1
         # Most options end long before the horizon.
@@ -65,20 +75,3 @@ def memory_needed(config: Config, world: World) -> dict[str, int]:
             + VISIT_BYTES * evaluate.seeds * evaluate.frames // skip
         )
     return needs
-
-
-def _widths(config: Config, world: World) -> tuple[int, int, int]:
-    """The bytes of an observation, the network's inputs, and the features. A user's feature map is tried here."""
-    if config.env.kind == "atari" and not isinstance(config.features, CustomFeatures):
-        return RAM_BITS // 8, RAM_BITS, RAM_BITS
-    game = world.make_game()
-    game.reset(0)
-    obs = game.obs[None]
-    inputs = features = world.features(obs).shape[1] if not isinstance(world.features, OneHot) else world.features.size
-    if isinstance(config.features, ProtoValueFeatures):
-        features = config.features.functions
-    if isinstance(config.features, CustomFeatures):
-        from .stages.discover import user_features
-
-        features = user_features(config.features)(obs).shape[1]
-    return obs.nbytes, inputs, features

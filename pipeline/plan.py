@@ -1,4 +1,4 @@
-"""A run before it starts: its environment, its folder, and a hash of each stage's inputs."""
+"""A run before it starts: its parts, its folder, and a hash of each stage's inputs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,49 +6,64 @@ from typing import Any
 
 from loky import cpu_count
 
-from ..conf.schema import AtariConfig, Config
-from .checks import check
+from ..conf.schema import Config
+from .checks import check_parts, check_settings
+from .config import changed
+from .earlier_run import inherit
 from .envs.base import World
 from .envs.worlds import make_world
-from .naming import digest, run_name
+from .identity import stage_hashes
+from .naming import run_name
+from .parts.assembly import Parts, assemble
 
 
 @dataclass(frozen=True)
 class Plan:
     config: Config
-    world: World
+    parts: Parts
+    code: dict[str, str]  # fingerprints of the user's code and files, by the setting that names them
     path: Path
-    input_hashes: dict[str, str]
     workers: int
-    shared: Path | None  # where the jobs of a sweep exchange stages
+    shared: Path | None  # where the jobs of a sweep exchange their work
+
+    @property
+    def world(self) -> World:
+        return self.parts.world
 
     @property
     def settings(self) -> dict[str, Any]:
         return self.config.model_dump(mode="json")
 
+    @property
+    def hashes(self) -> dict[str, str]:
+        return stage_hashes(self.config, self.world.checksum, self.code)
+
+    @property
+    def source(self) -> Path | None:
+        return Path(self.config.start_from) if self.config.start_from else None
+
+    @property
+    def shorter(self) -> str | None:
+        """The hash of the training that this one lengthens."""
+        if self.config.cycles == 1 or not self.config.explore.stops:
+            return None
+        *stops, (frames, cycles) = self.config.explore.stops
+        config = changed(self.config, {"explore.frames": frames, "cycles": cycles, "explore.stops": stops})
+        return stage_hashes(config, self.world.checksum, self.code)["train"]
+
 
 def make_plan(config: Config, sweep: Path | None = None, cores: int | None = None) -> Plan:
-    world = make_world(config.env)
-    if isinstance(config.env, AtariConfig):
-        config = config.model_copy(update={"env": config.env.model_copy(update={"game": world.name})})
-    check(config, world)
-    hashes = _input_hashes(config, world)
-    name = run_name(world.name, config.seed, hashes["report"])
+    config, inherited, environment = inherit(config)
+    check_settings(config)
+    world = make_world(config.env, environment)
+    if world.has_ram:
+        config = changed(config, {"env.game": world.name})
+    if config.purposes.vectors and not config.gives("purposes.count"):
+        config = changed(config, {"purposes.count": None})
+    parts = assemble(config, world, inherited)
+    code = parts.fingerprints()
+    check_parts(config, parts)
+    name = run_name(config.name, world.name, config.seed, stage_hashes(config, world.checksum, code)["evaluate"])
     path = sweep / name if sweep else Path(config.run_dir or f"runs/{name}").expanduser()
     workers = min(config.workers or cores or cpu_count(), config.games)
-    return Plan(config, world, path, hashes, workers, sweep and sweep / ".stages")
-
-
-def _input_hashes(config: Config, world: World) -> dict[str, str]:
-    """Each hash covers the settings that its stage reads, and the hash before it."""
-    inputs = {
-        "collect": {"seed", "games", "env", "collect"},
-        "discover": {"features", "purposes"},
-        "train": {"behavior", "cycles", "replay_steps", "explore"},
-        "evaluate": {"evaluate"},
-        "report": set(),
-    }
-    hashes, previous = {}, world.checksum
-    for stage, keys in inputs.items():
-        hashes[stage] = previous = digest(previous, config.model_dump(mode="json", include=keys))
-    return hashes
+    return Plan(config, parts, code, path, workers, sweep and sweep / ".stages")

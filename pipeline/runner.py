@@ -1,18 +1,20 @@
 """The pipeline: collect, discover, train, evaluate, report."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from .config import compose
+from .parts.data import RowKeys
 from .plan import Plan, make_plan
 from .rollout.workers import Workers
 from .seeds import generator
-from .stages.collect import collect
-from .stages.discover import discover
-from .stages.evaluate import evaluate
+from .stages.evaluate import Evaluation
 from .stages.train import train
-from .store.folder import RunFolder
+from .store.folder import STAGES, RunFolder
 from .store.result import Result
 
 
@@ -21,47 +23,48 @@ def run(overrides: Sequence[str] = ()) -> Result:
     return execute(make_plan(compose(overrides)))
 
 
-def execute(plan: Plan) -> Result:
-    world = plan.world
-    folder = RunFolder(plan.path, plan.input_hashes, plan.shared)
-    environment = {"name": world.name, "checksum": world.checksum, "actions": world.action_names}
+def execute(plan: Plan, wait: bool = False) -> Result:
+    """`wait` for another process that is writing the same run."""
+    folder = RunFolder(plan)
     # How BLAS rounds depends on its thread count, and results must not depend on the machine's cores.
-    with folder.opened(plan.settings, environment), threadpool_limits(1), Workers(world, plan.workers) as workers:
-        _run_stages(plan, folder, workers)
-    return Result(plan.path)
+    with folder.opened(wait), threadpool_limits(1, user_api="blas"), Workers(plan.world, plan.workers) as workers:
+        stages = Stages(plan, folder, workers)
+        for name in STAGES[: STAGES.index(plan.config.until) + 1]:
+            folder.stage(name, getattr(stages, name))
+    return Result(plan.path, plan.parts)
 
 
-def _run_stages(plan: Plan, folder: RunFolder, workers: Workers) -> None:
-    config, seed = plan.config, plan.config.seed
+@dataclass(frozen=True)
+class Stages:
+    """Each gives the content of its files."""
 
-    [collected] = folder.stage(
-        "collect", lambda: [collect(workers, config.collect, config.games, generator(seed, "collect"))]
-    )
-    if config.until == "collect":
-        return
+    plan: Plan
+    folder: RunFolder
+    workers: Workers
 
-    [discovery] = folder.stage(
-        "discover", lambda: [discover(collected.transitions, plan.world, config, generator(seed, "discover"))]
-    )
-    if config.until == "discover":
-        return
+    def collect(self) -> Sequence[Any]:
+        parts, seed = self.plan.parts, self.plan.config.seed
+        keys = partial(parts.discoverer.row_keys, rng=generator(seed, "rows"))
+        rows = RowKeys(keys, lasting=parts.discoverer.features.fixed is not None)
+        return [parts.data.collect(self.workers, rows, generator(seed, "collect"))]
 
-    checkpoint = folder.checkpoint("train", config.checkpoint_seconds)
-    options, training = folder.stage(
-        "train", lambda: train(workers, collected, discovery, config, generator(seed, "train"), checkpoint, plan.path)
-    )
-    if config.until == "train":
-        return
+    def discover(self) -> Sequence[Any]:
+        rng = generator(self.plan.config.seed, "discover")
+        return [self.plan.parts.discoverer.discover(self.folder.contents.collected.transitions, rng)]
 
-    checkpoint = folder.checkpoint("evaluate", config.checkpoint_seconds)
-    metrics, footage = folder.stage(
-        "evaluate",
-        lambda: evaluate(workers, collected, options, training, config, generator(seed, "evaluate"), checkpoint),
-    )
-    if config.until == "evaluate":
-        return
+    def train(self) -> Sequence[Any]:
+        plan, folder, contents = self.plan, self.folder, self.folder.contents
+        inputs = self.workers, plan.parts, plan.config, contents.collected, contents.first_purposes
+        return train(*inputs, folder.checkpoint("train"), folder.shorter_training(), plan.path)
 
-    # Matplotlib takes half a second to load.
-    from .stages.report import Report
+    def evaluate(self) -> Sequence[Any]:
+        return Evaluation(self.workers, self.plan, self.folder).run()
 
-    folder.stage("report", lambda: [Report(workers, plan, collected, options, training, metrics, footage).render()])
+    def report(self) -> Sequence[Any]:
+        # Matplotlib takes half a second to load.
+        from .stages.report import Report
+
+        contents = self.folder.contents
+        made = contents.collected, contents.purposes, contents.options, contents.training
+        measured = contents.read("metrics.json"), contents.read("evaluation.npz")
+        return [Report(self.workers, self.plan, *made, *measured).render()]

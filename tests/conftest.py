@@ -2,9 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
+from eigenoptions.models.objectives import ScaledPurposes
+from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.pipeline import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
@@ -27,6 +30,29 @@ TINY = [
     "behavior.frames=600",
     *QUICK_EVALUATION,
 ]
+
+
+TINY_CYCLES = [
+    *(item for item in TINY if not item.startswith("behavior.frames")),
+    "explore.frames=12k",
+    "collect.frames=6k",
+    "cycles=4",
+]
+
+
+def rewards_for(features, directions, step_cost, replay):
+    from eigenoptions.models.dqn.rewards import intrinsic_rewards
+
+    objective = ScaledPurposes(np.arange(len(directions)), np.ones(len(directions)), step_cost)
+    return intrinsic_rewards(Purposes(features, len(directions), directions), objective, replay)
+
+
+def checksums(result, *stages):
+    return {name: stage["files"] for name, stage in result.manifest["stages"].items() if name in (stages or [name])}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file() and path.name != ".lock"}
 
 
 def executable(name):

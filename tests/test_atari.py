@@ -1,5 +1,6 @@
 """Our games and rollouts, against the emulator itself."""
 
+from copy import deepcopy
 from random import Random
 
 import gymnasium
@@ -14,7 +15,7 @@ from eigenoptions.pipeline.envs.atari import Atari, game_id, load_emulator
 from eigenoptions.pipeline.envs.paper import PAPER_GAMES
 from eigenoptions.pipeline.rollout.arena import Arena
 from eigenoptions.pipeline.rollout.loop import Seat, record
-from eigenoptions.pipeline.rollout.policies import ConstantAction, EzGreedy, FollowOption, RandomPolicy
+from eigenoptions.pipeline.rollout.policies import ConstantAction, EzGreedy, FollowOption, HeldAction, RandomPolicy
 from eigenoptions.pipeline.rollout.trace import Trace
 from eigenoptions.pipeline.rollout.workers import Workers
 
@@ -97,7 +98,7 @@ def test_an_arena_goes_on_from_stored_seats():
     policy = EzGreedy(len(world.action_names))
     with Workers(world, 1) as workers, Arena(workers, 1, 2) as arena:
         arena.start(policy, 201)()
-        seats = [Seat(**vars(seat) | {"actions": list(seat.actions)}) for seat in arena.seats]
+        seats = deepcopy(arena.seats)
         unbroken = arena.start(policy, 600)()
         resumed = Arena(workers, 1, 2, seats).start(policy, 600)()
     assert len(unbroken.transitions) == 600
@@ -162,14 +163,8 @@ def test_routes_reach_the_papers_start_states(name, positions):
 
 
 def test_ez_greedy_durations_follow_zeta_two():
-    policy, seat, random, durations = EzGreedy(4), Seat(), Random(0), []
+    policy, random, durations = EzGreedy(4), Random(0), []
     for _ in range(20_000):
-        seat.repeats = 0
-        policy.act(None, seat, random)
-        durations.append(seat.repeats + 1)
+        policy.act(None, seat := Seat(), random)
+        durations.append(seat.memory(HeldAction).repeats + 1)
     assert np.allclose(np.bincount(durations)[1:4] / 20_000, 6 / np.pi**2 / np.array([1, 4, 9]), atol=0.01)
-
-
-@pytest.mark.parametrize("name", ["asteroids", "space_invaders", "pong"])
-def test_cells_see_small_sprites(name):
-    assert len(set(record(started(name), RandomPolicy(6), Seat(), Random(0), 300).notes["cell"])) > 10

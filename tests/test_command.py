@@ -74,7 +74,7 @@ def test_mistakes_get_one_line(tmp_path, arguments, message):
         (["collect.rows=1e10", "collect.frames=1e11"], "GiB"),
         (["behavior.hidden=[1e6,1e6]"], "GiB.*network"),
         (["evaluate.starts=1e9"], "GiB.*evaluation"),
-        (["env=gym", "env.id=ale_py:ALE/Pong-v5", "collect.rows=1M"], "GiB.*100,800 features"),
+        (["env=gym", "env.id=ale_py:ALE/Pong-v5", "collect.rows=1M"], "100,800 features, and the limit"),
         (["env=maze", "env.layout=missing.txt"], "four_rooms"),
         (["env=gym", "env.id=Pendulum-v1"], "continuous"),
         (["env=gym", "env.id=Nope-v0"], "module:Id"),

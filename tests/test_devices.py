@@ -5,14 +5,14 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 import pytest
 import torch
-from conftest import TINY
+from conftest import TINY, rewards_for
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from eigenoptions.models.dqn.cuda_graph import CudaGraphed
 from eigenoptions.models.dqn.inputs import fit_inputs
+from eigenoptions.models.dqn.networks import DuelingHeads
 from eigenoptions.models.dqn.replay import sample_steps
-from eigenoptions.models.dqn.rewards import intrinsic_rewards
 from eigenoptions.models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.learner import Learner
@@ -30,10 +30,11 @@ class Job:
         steps = np.zeros(len(states), STEP)
         steps["action"] = *rng.integers(3, size=len(states) - 1), NO_ACTION
         self.play, inputs = Transitions(states, steps), fit_inputs(encoding, states, only_changing=True)
-        self.learner = Learner(CONFIG, inputs, 2, 3, device, rng, shared_trunk=shared_trunk)
+        network = DuelingHeads((len(inputs.columns), *CONFIG.hidden), 2, 3, shared_trunk, rng)
+        self.learner = Learner(CONFIG, network, inputs, device)
         changing = np.ptp(features(states), axis=0) > 0
         directions = rng.normal(0, 0.1, (2, len(changing))) * changing
-        self.rewards = intrinsic_rewards(features, directions, 0.1, self.learner.replay)
+        self.rewards = rewards_for(features, directions, 0.1, self.learner.replay)
         for length in len(states) // 2, len(states):
             self.learner.replay.cover(states[:length])
             self.rewards.cover(states[:length])
@@ -111,7 +112,8 @@ class OnlyOn(TorchDispatchMode):
         {"encoding": Observation(), "states": RAM[:, :3].astype(np.float32)},
     ],
 )
-def test_replay_and_update_stay_on_the_device(kind):
+def test_replay_and_update_stay_on_the_device(kind, monkeypatch):
+    monkeypatch.setattr("eigenoptions.pipeline.behaviors.learner.choose_device", torch.device)
     # Tensors on this device have no values, so reading one back would fail too.
     job = Job("meta", **kind)
     with OnlyOn():

@@ -4,11 +4,12 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from conftest import rewards_for
 
 from eigenoptions.models.dqn.inputs import NetworkInputs, fit_inputs
-from eigenoptions.models.dqn.learning import DQN, Architecture, eigenbehavior_target, fast_dtype
+from eigenoptions.models.dqn.learning import DQN, eigenbehavior_target, fast_dtype
+from eigenoptions.models.dqn.networks import DuelingHeads
 from eigenoptions.models.dqn.replay import Replay, sample_steps
-from eigenoptions.models.dqn.rewards import intrinsic_rewards
 from eigenoptions.models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from eigenoptions.models.options import NeuralOptions
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
@@ -74,7 +75,7 @@ def test_a_lost_life_ends_play_and_never_pays(lives, reward, discount):
     steps["life_lost"][0], steps["action"][1] = True, NO_ACTION
     transitions, replay = Transitions(np.arange(2), steps), Replay(NetworkInputs(OneHot(2), np.arange(2)), CPU)
     replay.cover(transitions.states)
-    rewards = intrinsic_rewards(OneHot(2), np.array([[0, 1.0], [0, -1.0]]), 0, replay)
+    rewards = rewards_for(OneHot(2), np.array([[0, 1.0], [0, -1.0]]), 0, replay)
     [batch] = sample_steps(transitions, replay, rewards, 0.5, lives, (1, 1), np.random.default_rng(0))
     assert (batch.reward.T.tolist(), batch.discount.tolist()) == ([reward], [discount])
 
@@ -95,7 +96,7 @@ def test_batches_hold_the_networks_inputs_and_the_change_in_each_purpose(kind):
         inputs = NetworkInputs(encoding, inputs.columns[::2])
     steps, replay = np.zeros(50, STEP), Replay(inputs, CPU)
     steps["action"] = *range(49), NO_ACTION
-    rewards = intrinsic_rewards(features, directions, 0.25, replay)
+    rewards = rewards_for(features, directions, 0.25, replay)
     for length in 20, 50:
         replay.cover(states[:length])
         rewards.cover(states[:length])
@@ -111,11 +112,11 @@ def test_batches_hold_the_networks_inputs_and_the_change_in_each_purpose(kind):
 def test_numpy_acts_as_torch_learned(shared_trunk, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     rng = np.random.default_rng(0)
-    network = DQN(Architecture(5, (8, 8), 4, 3, shared_trunk), 0.1, torch.device("cpu"), rng)
-    network._online.copy_(torch.from_numpy(rng.standard_normal(len(network._online))))
-    value, advantage = network._values(torch.eye(5), network._online_layers)
-    expected = (value[:, None] + advantage - advantage.mean(dim=1, keepdim=True)).mT.numpy()
-    options = NeuralOptions(np.arange(4), np.ones(4), NetworkInputs(OneHot(5), np.arange(5)), *network.export())
+    dqn = DQN(network := DuelingHeads((5, 8, 8), 4, 3, shared_trunk, rng), 0.1, CPU)
+    dqn.state["online"].copy_(torch.from_numpy(rng.standard_normal(len(dqn.state["online"]))))
+    expected = np.stack([network(torch.eye(5), torch.full((5,), action)).detach() for action in range(3)], axis=2)
+    inputs = NetworkInputs(OneHot(5), np.arange(5))
+    options = NeuralOptions(np.arange(4), np.ones(4), inputs, *network.folded(dqn.weights()))
     assert np.allclose([options.q_values(np.arange(5), option) for option in range(4)], expected, atol=1e-4)
     assert np.array_equal([options.choices(np.array(state))[1] > 0 for state in range(5)], expected.max(axis=2).T > 0)
 

@@ -48,7 +48,7 @@ def test_roles_of_bytes_are_found(toy_game):
 
 def test_a_hidden_byte_is_no_context(toy_game):
     place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
-    assert KEY not in context_bytes(toy_game, np.array([X, Y]), place, np.delete(np.arange(128), KEY))[1]
+    assert KEY not in context_bytes(toy_game.without_bytes([KEY]), np.array([X, Y]), place)[1]
 
 
 @given(st.integers(0, 2**32), st.integers(1, 128))

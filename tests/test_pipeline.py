@@ -5,7 +5,7 @@ from importlib import resources
 
 import numpy as np
 import pytest
-from conftest import QUICK_EVALUATION, TINY
+from conftest import QUICK_EVALUATION, TINY, TINY_CYCLES, checksums
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from eigenoptions.models.errors import InputError
@@ -13,6 +13,7 @@ from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.atari import Atari, AtariGame
 from eigenoptions.pipeline.evaluation.coverage import summarize
+from eigenoptions.pipeline.parts.cells import Cell
 from eigenoptions.pipeline.rollout.trace import VISIT
 
 EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
@@ -20,13 +21,15 @@ OVERLAYS = {
     "explore": EXPLORE,
     "downstream": [*EXPLORE, *(f"evaluate.downstream.{item}" for item in ("frames=14k", "updates=24", "tests=1"))],
     "paper_atari": ["collect.rows=500", "purposes.at_most=3", "evaluate.detailed=2", "evaluate.screen_steps=5"],
+    "maze_q_learning": ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3"],
+    "maze_tasks": ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3", "evaluate.tasks=2"],
 }
-SMALL_MAZE = ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3", "evaluate.tasks=2"]
 EXPERIMENTS = sorted(path.name[:-5] for path in (resources.files("eigenoptions.conf") / "experiment").iterdir())
 
 
-def checksums(result, *stages):
-    return [result.manifest["stages"][stage]["files"] for stage in stages]
+def played(coverage):
+    """The frames that each method really played, and those that it is said to have."""
+    return {frames for method in coverage.values() for frames in (method["frames"], *method["frames_by_seed"])}
 
 
 def test_the_documented_interface(freeway):
@@ -52,8 +55,8 @@ def test_the_documented_interface(freeway):
 def test_baselines_get_every_frame_that_we_spent(freeway):
     whole, frozen = freeway.metrics["coverage"], freeway.metrics["frozen_coverage"]
     assert list(whole) == ["eigenoptions", "random", "ez_greedy", "random_directions"]
-    assert {method["frames"] for method in whole.values()} == {4 * len(freeway.transitions) + 600 + 400}
-    assert {method["frames"] for method in frozen.values()} == {400}
+    assert played(whole) == {4 * len(freeway.transitions) + 600 + 400}
+    assert played(frozen) == {400}
     collected = len(np.unique(freeway.transitions.next_obs[:, 14] // 4))
     assert collected <= min(whole["eigenoptions"]["cells_by_seed"]) <= 44
 
@@ -91,7 +94,7 @@ def test_planning_beside_the_workers_gives_what_one_process_does(run_here):
 def test_coverage_curves_count_first_visits_in_a_long_timeline():
     visits = np.zeros(200_000, VISIT)
     visits["cell"], visits["frames"] = np.arange(len(visits)) // 1000 % 150, 2
-    curve = summarize(Atari("pong", 2, 0, 1), [visits], 400_000)["curve"]
+    curve = summarize(Cell(Atari("pong", 2, 0, 1)), [visits], 400_000)["curve"]
     assert curve["cells"] == [[min(frames // 2000, 150) for frames in curve["frames"]]]
 
 
@@ -127,23 +130,24 @@ def test_counts_as_people_type_them(count):
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
 def test_every_overlay_runs(run_here, experiment):
-    result = run_here(f"experiment={experiment}", *QUICK_EVALUATION, *OVERLAYS.get(experiment, SMALL_MAZE))
-    assert len({method["frames"] for method in result.metrics["coverage"].values()}) == 1
+    result = run_here(f"experiment={experiment}", *QUICK_EVALUATION, *OVERLAYS.get(experiment, ["env.layout=i_maze"]))
+    # A look-ahead step that would pass the budget is left out.
+    assert np.ptp([*played(result.metrics["coverage"])]) <= 3 * (experiment == "paper_atari")
     assert set(result.config["evaluate"]["studies"]) <= set(result.metrics)
     assert (result.path / "figures" / "coverage.png").stat().st_size > 0
 
 
 def test_a_game_without_annotations_and_a_dqn_in_cycles(run_here):
-    result = run_here(*TINY, *EXPLORE, "env.game=pong", "purposes.laplacian=normalized")
+    result = run_here(*TINY_CYCLES, "env.game=kangaroo", "purposes.laplacian=normalized")
     assert len(result.transitions) == 3000
-    assert result.metrics["coverage"]["eigenoptions"]["frames"] == 12_000
+    assert played(result.metrics["coverage"]) == {12_000}
     assert result.metrics["coverage"]["random"]["cells"] > 1
 
 
 def test_a_replay_cap_drops_old_play_but_not_its_coverage(run_here):
-    result = run_here(*TINY, *EXPLORE, "env.game=ms_pacman", "replay_steps=700", "evaluate.baselines=[random]")
+    result = run_here(*TINY_CYCLES, "env.game=ms_pacman", "replay_steps=700", "evaluate.baselines=[random]")
     transitions, coverage = result.transitions, result.metrics["coverage"]
-    collected = run_here(*TINY, *EXPLORE, "env.game=ms_pacman", "until=collect").transitions
+    collected = run_here(*TINY_CYCLES, "env.game=ms_pacman", "until=collect").transitions
     assert len(collected) < len(transitions) <= len(collected) + 700
-    assert coverage["eigenoptions"]["frames"] == coverage["random"]["frames"] == 12_000
+    assert played(coverage) == {12_000}
     assert coverage["eigenoptions"]["cells"] > len(np.unique(transitions.next_obs[:, [10, 16]] // 8, axis=0))

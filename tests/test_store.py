@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from conftest import TINY, executable
+from conftest import TINY, checksums, contents, executable
 from filelock import FileLock
 
 from eigenoptions.models.errors import InputError
@@ -22,14 +22,6 @@ from eigenoptions.pipeline.store.checkpoint import Checkpoint
 
 MAZE = ["env=maze", "env.layout=i_maze", "run_dir=mine"]
 CYCLES = ["experiment=explore", "explore.frames=30k", "collect.frames=6k", "cycles=9", "games=3", "until=train"]
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
-
-
-def checksums(result):
-    return {name: stage["files"] for name, stage in result.manifest["stages"].items()}
 
 
 def test_a_different_run_is_never_overwritten(run_here):
@@ -68,7 +60,7 @@ def test_a_truncated_file_is_named_and_rebuilt(run_here):
     expected = checksums(run_here(*MAZE, "until=evaluate"))
     Path("mine/purposes.npz").write_bytes(Path("mine/purposes.npz").read_bytes()[:100])
     with pytest.raises(InputError, match=r"purposes\.npz"):
-        load_run("mine")
+        load_run("mine").purposes.vectors.any()
     assert checksums(run_here(*MAZE, "until=discover")) == expected
 
 

@@ -37,5 +37,5 @@ def test_the_present_format_has_stored_runs():
 def test_a_stored_run_opens(path):
     expected = json.loads((path.parent / "as_released.json").read_text())[path.name]
     assert observe(load_run(path)) == {key: pytest.approx(value, rel=1e-5) for key, value in expected.items()}
-    assert files.read(path / "training.npz").discovery.rows.shape == load_run(path).difference_rows.shape
+    assert files.read(path / "training.npz").purposes.rows.shape == load_run(path).difference_rows.shape
     assert len(files.read(path / "evaluation.npz").episodes) == len(load_run(path).metrics["options"])

@@ -85,7 +85,7 @@ def test_an_option_that_loops_ends_when_its_patience_does(run_here):
     env = OptionsWrapper(MazeEnv(), result)
     env.reset(seed=0)
     assert env.step(4)[-1]["length"] == 7
-    assert "ended by itself after 6" in record_option(result, 0, 0, 100).summary
+    assert "ended by itself after 7" in record_option(result, 0, 0, 100).summary
 
 
 def test_a_lost_life_renews_patience_as_in_the_run(run_here):

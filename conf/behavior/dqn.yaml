@@ -4,6 +4,7 @@ lives: false        # true: a lost life ends an option, and is never rewarded
 step_cost: 0.1      # in root-mean-square rewards; makes terminating better than idling
 hidden: [256, 256]
 shared_trunk: true  # false: a whole network for each option
+network: null       # your nn.Module, as mine.Network, in place of those two
 updates: 6000       # in each cycle
 batch_size: 128
 learning_rate: 0.001

@@ -32,7 +32,7 @@ behavior:
 explore:
   epsilon: 0
   option_steps: 400
-  patience: 25
+  patience: 24
   momentum: 0.5
 
 evaluate:

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from .. import arrays
 from ..features.maps import Features, RamBits
 
 
@@ -15,6 +17,10 @@ class NetworkInputs:
     columns: np.ndarray
     mean: np.ndarray | None = None
     deviation: np.ndarray | None = None
+
+    def checked(self, obs: ArrayLike) -> np.ndarray:
+        """A user's observation, or batch of them, in the type that runs store."""
+        return self.encoding.checked(obs) if self.mean is None else arrays.vectors(obs, len(self.columns))
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         inputs = self.encoding(obs).take(self.columns, axis=1)

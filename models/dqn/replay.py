@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..features.discrete import Digits
 from ..features.maps import OneHot, RamBits
 from ..transitions import NO_ACTION, Transitions
 from .inputs import NetworkInputs
@@ -16,24 +17,50 @@ LEAD_UP_STEPS = 150
 INPUTS_IN_A_GROUP = 2**20
 
 
-class Replay:
-    """The store's states on a device. On the CPU they are the store's own memory."""
+class DeviceRows:
+    """A tensor that grows within memory reserved for `capacity` rows, and doubles that when it runs out."""
 
-    def __init__(self, inputs: NetworkInputs, device: torch.device) -> None:
-        self.inputs, self.device = inputs, device
+    def __init__(self, capacity: int) -> None:
+        self._capacity, self._reserved, self.length = capacity, None, 0
+
+    @property
+    def tensor(self) -> Tensor:
+        assert self._reserved is not None
+        return self._reserved[: self.length]
+
+    def extend(self, rows: Tensor, device: torch.device) -> None:
+        end = self.length + len(rows)
+        if self._reserved is None or end > len(self._reserved):
+            size = max(end, self._capacity, 2 * self.length)
+            reserved = torch.empty((size, *rows.shape[1:]), dtype=rows.dtype, device=device)
+            if self.length:
+                reserved[: self.length] = self.tensor
+            self._reserved = reserved
+        self._reserved[self.length : end].copy_(rows)
+        self.length = end
+
+
+class Replay:
+    """The store's states on a device, with room for `capacity`. On the CPU they are the store's own memory."""
+
+    def __init__(self, inputs: NetworkInputs, device: torch.device, capacity: int = 0) -> None:
+        self.inputs, self.device, self.capacity = inputs, device, capacity
         self._columns = self.tensor(inputs.columns)
         self._standard = [self.tensor(array) for array in (inputs.mean, inputs.deviation) if array is not None]
-        self.forget()
+        self._digits = self.tensor(inputs.encoding.columns) if isinstance(inputs.encoding, Digits) else None
+        self._copied = DeviceRows(capacity)
 
     def forget(self) -> None:
-        self._states: Tensor | None = None
+        """The store's rows have moved."""
+        self._copied.length = 0
 
     def cover(self, states: np.ndarray) -> None:
         """Catches up with a store that has grown."""
-        if self._states is None or self._states.is_cpu:
-            self._states = torch.from_numpy(states).to(self.device)
+        if self.device.type == "cpu":
+            self._states = torch.from_numpy(states)
         else:
-            self._states = torch.cat([self._states, torch.from_numpy(states[len(self._states) :]).to(self.device)])
+            self._copied.extend(torch.from_numpy(states[self._copied.length :]), self.device)
+            self._states = self._copied.tensor
 
     def tensor(self, array: np.ndarray) -> Tensor:
         dtype = np.float32 if array.dtype.kind == "f" else np.int64
@@ -47,10 +74,12 @@ class Replay:
 
     def _encode(self, rows: Tensor) -> Tensor:
         """What `NetworkInputs` gives for those states, [*rows.shape, inputs]."""
-        assert self._states is not None
         states = self._states.index_select(0, rows.flatten()).view(*rows.shape, -1)
         if isinstance(self.inputs.encoding, OneHot):
             return (states == self._columns).view(torch.int8)
+        if self._digits is not None:
+            a, b, c, d, e = self._digits
+            return (states // a % b // c % d == e).view(torch.int8)
         if isinstance(self.inputs.encoding, RamBits):
             # With the batch last, picking a byte copies a whole line of memory.
             picked = states.mT.contiguous().index_select(-2, self._columns // 8)

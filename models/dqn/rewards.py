@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from ..features.maps import Features
-from .replay import Replay
+from ..objectives import ScaledPurposes
+from ..purposes.base import Purposes
+from .replay import DeviceRows, Replay
 
 
 class IntrinsicRewards(ABC):
@@ -22,11 +22,14 @@ class IntrinsicRewards(ABC):
         """The store's rows have moved."""
 
 
-def intrinsic_rewards(features: Features, directions: np.ndarray, cost: float, replay: Replay) -> IntrinsicRewards:
-    inputs = replay.inputs
-    if features == inputs.encoding and not np.delete(directions, inputs.columns, axis=1).any():
-        return _FromInputs(directions, cost, replay)
-    return _FromPotentials(features, directions, cost, replay)
+def intrinsic_rewards(purposes: Purposes, objective: ScaledPurposes, replay: Replay) -> IntrinsicRewards:
+    inputs, vectors = replay.inputs, purposes.vectors
+    if vectors is not None and purposes.features == inputs.encoding:
+        unseen = np.ones(vectors.shape[1], bool)
+        unseen[inputs.columns] = False
+        if not vectors[:, unseen].any():
+            return _FromInputs(objective.weight[:, None] * vectors[objective.purpose], objective.step_cost, replay)
+    return _FromPotentials(purposes, objective, replay)
 
 
 class _FromInputs(IntrinsicRewards):
@@ -41,20 +44,21 @@ class _FromInputs(IntrinsicRewards):
 
 
 class _FromPotentials(IntrinsicRewards):
-    """Any other φ may be slow, so it is applied once to each state."""
+    """Any other purpose may be slow, so it is applied once to each state."""
 
-    def __init__(self, features: Features, directions: np.ndarray, cost: float, replay: Replay) -> None:
-        self._features, self._directions, self._cost, self._replay = features, directions, cost, replay
-        self.forget()
+    def __init__(self, purposes: Purposes, objective: ScaledPurposes, replay: Replay) -> None:
+        self._purposes, self._objective, self._replay = purposes, objective, replay
+        self._potentials = DeviceRows(replay.capacity)
 
     def __call__(self, inputs: Tensor, rows: Tensor) -> Tensor:
-        return (self._potentials[rows[:, 1]] - self._potentials[rows[:, 0]]).mT - self._cost
+        potentials = self._potentials.tensor
+        return (potentials[rows[:, 1]] - potentials[rows[:, 0]]).mT - self._objective.step_cost
 
     def cover(self, states: np.ndarray) -> None:
-        new = self._features.potentials(states[len(self._potentials) :], self._directions)
+        new = self._objective.potentials(states[self._potentials.length :], self._purposes)
         # Measured from the first state, so that single precision is spent on what varies.
-        new -= self._features.potentials(states[:1], self._directions)
-        self._potentials = torch.cat([self._potentials, self._replay.tensor(new)])
+        new -= self._objective.potentials(states[:1], self._purposes)
+        self._potentials.extend(self._replay.tensor(new), self._replay.device)
 
     def forget(self) -> None:
-        self._potentials = self._replay.tensor(np.empty((0, len(self._directions))))
+        self._potentials.length = 0

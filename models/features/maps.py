@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy  # which loads `sparse` on first use; workers and config errors do without it
+from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from .. import arrays
+from ..errors import InputError, require
+from ..user_function import NOT_STORED
 
 UNKNOWN = -1
 
@@ -31,6 +34,12 @@ def hash_multipliers(count: int) -> np.ndarray:
 
 
 class Features(ABC):
+    observation_axes = 1
+
+    def checked(self, obs: ArrayLike) -> np.ndarray:
+        """A user's observation, or batch of them, in the type that runs store."""
+        return arrays.finite(obs, "Observations")
+
     @abstractmethod
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         """φ of each observation, [n, features]."""
@@ -55,7 +64,12 @@ class Features(ABC):
 class RamBits(Features):
     """Feature 8·i + j is bit j, least significant first, of byte i."""
 
+    def checked(self, obs: ArrayLike) -> np.ndarray:
+        return arrays.ram(obs)
+
     def __call__(self, obs: np.ndarray) -> np.ndarray:
+        if getattr(obs, "dtype", None) != np.uint8:
+            obs = self.checked(obs)
         # Signed, so that a falling bit gives −1 and not 255.
         return np.unpackbits(obs, axis=-1, bitorder="little").view(np.int8)
 
@@ -74,19 +88,20 @@ class Observation(Features):
 
 @dataclass(frozen=True)
 class UserFeatures(Features):
-    """A user's function of a batch of observations. It is not stored, since loading a run imports nothing."""
+    """A user's function of a batch of observations."""
 
-    function: Callable[[np.ndarray], np.ndarray] | None = None
+    function: Callable[[np.ndarray], np.ndarray] | None = field(default=None, metadata=NOT_STORED)
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         if self.function is None:
             raise InputError("This run's feature map is your own code: apply it to the observations yourself.")
-        features = np.asarray(self.function(obs), dtype=np.float64)
-        if features.ndim != 2 or len(features) != len(obs) or not np.isfinite(features).all():
-            raise InputError(
-                f"A feature map must turn {len(obs)} observations into finite numbers of shape "
-                f"[{len(obs)}, features], but it gave shape {list(features.shape)} or a NaN."
-            )
+        # A copy, since the function may change its argument.
+        features = arrays.finite(self.function(obs.copy()), "What a feature map gives").astype(np.float64)
+        require(
+            features.ndim == 2 and len(features) == len(obs),
+            f"A feature map must turn {len(obs)} observations into shape [{len(obs)}, features], "
+            f"but it gave shape {list(features.shape)}.",
+        )
         return features
 
 
@@ -121,6 +136,11 @@ class OneHot(Tabular):
     """For observations that are state numbers."""
 
     states: int
+
+    observation_axes = 0
+
+    def checked(self, obs: ArrayLike) -> np.ndarray:
+        return arrays.state_numbers(obs, self.states)
 
     @property
     def size(self) -> int:

@@ -5,8 +5,29 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from ..features.maps import Features, chunks
-from ..transitions import Transitions
+from ..errors import require
+from ..features.maps import Features, Tabular, chunks
+from ..transitions import NO_ACTION, Transitions
+
+NO_CHANGE = "The features never changed, so T has rank 0. Collect more frames."
+
+
+def stack_rows(
+    transitions: Transitions, features: Features, limit: int | None, rng: np.random.Generator
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """T, and where the transitions behind its rows start.
+
+    On one-hot φ it has every edge that was seen, since a sample of them would cut the graph into pieces.
+    """
+    if isinstance(features, Tabular):
+        state, acted = transitions.index(features), transitions.steps["action"][:-1] != NO_ACTION
+        rows, sources = distinct_edges(state[:-1][acted], state[1:][acted], features.size), np.empty(0, np.int64)
+        require(rows.nnz, NO_CHANGE)
+    else:
+        sources = distinct_sources(transitions, features, limit, rng)
+        require(len(sources), NO_CHANGE)
+        rows = difference_rows(transitions.states, sources, features)
+    return rows, sources
 
 
 def fingerprints(transitions: Transitions, features: Features) -> np.ndarray:

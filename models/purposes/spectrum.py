@@ -71,18 +71,18 @@ def graph_purposes(
     rng: np.random.Generator,
     normalized: bool,
     at_most: int | None = None,
+    beyond_rank: bool = False,
 ) -> Eigenpurposes:
     """Purposes on one-hot features, where TᵀT / 2 is the graph Laplacian.
 
     The normalized Laplacian's null vectors are not constant, so they count as purposes, as in the paper.
     """
-    if select == "as_published":
-        raise InputError("purposes.select=as_published follows the authors' Atari code, and needs RAM bits.")
     rows = rows.astype(np.float64)
     laplacian = sparse.csr_array(rows.T @ rows / 2)
     degrees = laplacian.diagonal()
     rank = rank_of(laplacian)
-    count = _checked_count(count, at_most, int(np.count_nonzero(degrees)) if normalized else rank, rank)
+    available = int(np.count_nonzero(degrees)) if normalized else rank
+    count = count if beyond_rank and count else _checked_count(count, at_most, available, rank)
 
     if select == "random":
         vectors = with_fixed_sign(rng.standard_normal((count, len(degrees))) * (degrees > 0))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from ..compiled import compiled
 from ..transitions import NO_ACTION, NO_OPTION, Transitions
 
 JUMP = 24  # a coordinate that moves further in a step has gone to another room
@@ -110,7 +110,7 @@ def combinations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.unique(first.astype(np.int64) * (int(second.max()) + 1) + second, return_inverse=True)[1]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _count_changes(states: np.ndarray, acted: np.ndarray) -> np.ndarray:
     counts = np.zeros(states.shape[1], np.int32)
     for row in range(len(states) - 1):
@@ -120,7 +120,7 @@ def _count_changes(states: np.ndarray, acted: np.ndarray) -> np.ndarray:
     return counts
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _find_changes(
     states: np.ndarray, order: np.ndarray, is_start: np.ndarray, addresses: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 from numba.typed import Dict
 
+from ..compiled import compiled
 from .byte_histories import JUMP
 from .cells import Cells
 
@@ -47,7 +48,7 @@ def familiarity(cells: Cells, states: np.ndarray, index: np.ndarray) -> np.ndarr
     return np.exp(np.log([*counts.min(axis=1), *counts[::2, 0]]).mean(axis=0)) + in_passing * visits.max()
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _number(states: np.ndarray, columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers, index = Dict.empty(numba.int64, numba.int64), np.empty(len(states), np.int32)
     last_key, number = 0, 0

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from .. import arrays
 from ..features.maps import UNKNOWN, Tabular, hash_multipliers
 
 
@@ -33,6 +35,9 @@ class Cells(Tabular):
     @property
     def size(self) -> int:
         return len(self.keys)
+
+    def checked(self, obs: ArrayLike) -> np.ndarray:
+        return arrays.ram(obs)
 
     def index(self, obs: np.ndarray) -> np.ndarray:
         (columns, terms), (order, ordered) = self.hashing, self._sorted

@@ -40,7 +40,7 @@ def coordinate_bytes(random_play: Transitions) -> np.ndarray:
 
 
 def context_bytes(
-    transitions: Transitions, coordinates: np.ndarray, place: np.ndarray, allowed: np.ndarray = ADDRESSES
+    transitions: Transitions, coordinates: np.ndarray, place: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The byte that numbers the room, if any, and those that mark progress: things taken, doors opened.
 
@@ -48,7 +48,7 @@ def context_bytes(
     numbers the coarse position in each state.
     """
     play = Episodes(transitions, coordinates, place)
-    candidates = list(play.place_bound_histories(np.setdiff1d(allowed, coordinates)))
+    candidates = list(play.place_bound_histories(np.setdiff1d(ADDRESSES, coordinates)))
 
     # Many bytes change at some doors, and keep leftovers of earlier rooms. The room's number changes at all of
     # them and nowhere else, and has the most values.

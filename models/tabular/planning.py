@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from scipy import sparse
 
+from ..compiled import compiled
 from ..transitions import NO_ACTION
 
 # Values this close tie, or count as zero; otherwise rounding would decide where symmetric options end.
@@ -40,6 +40,8 @@ def count_model(
     Where states hide something, a plan would otherwise wait for a fluke that it cannot bring about.
     """
     states, actions = shape
+    # The compiled loops do not check their indices.
+    assert 0 <= min(state.min(), next_state.min()) <= max(state.max(), next_state.max()) < states
     # A number for each step, built in place: there may be millions, but few distinct ones.
     outcomes = state.astype(np.int64)
     for size, part in (actions, action), (states, next_state), (2, terminated), (2, life_lost):
@@ -104,7 +106,7 @@ def value_iteration(
     return model.action[best], np.where(values > TIE, values, 0.0)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _solve(
     indices: tuple[np.ndarray, ...], weight: np.ndarray, rewards: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:

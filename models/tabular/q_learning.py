@@ -1,8 +1,8 @@
 """Tabular Q-learning over primitive actions, on experience that options help to gather (Machado et al., 2017)."""
 
-import numba
 import numpy as np
 
+from ..compiled import compiled
 from ..options import TERMINATE
 
 STEP_SIZE = 0.1
@@ -10,7 +10,7 @@ DISCOUNT = 0.9
 EPISODE_STEPS = 100
 
 
-@numba.njit(cache=True)
+@compiled
 def learning_curves(
     moves: np.ndarray, policies: np.ndarray, start: int, goal: int, trials: int, episodes: int, rng: np.random.Generator
 ) -> np.ndarray:
@@ -45,7 +45,7 @@ def learning_curves(
     return reached
 
 
-@numba.njit(cache=True, inline="always")
+@compiled
 def _greedy(q: np.ndarray, state: int, on_a_tie: int) -> int:
     best = on_a_tie
     for action in range(q.shape[1]):

@@ -1,8 +1,8 @@
 """Finds the best stored paths, by one backward pass over the play for each option."""
 
-import numba
 import numpy as np
 
+from ..compiled import compiled
 from ..transitions import NO_ACTION, Transitions
 from .routes import Routes
 
@@ -42,7 +42,7 @@ def best_routes(
     return Routes(play.states[path[rank]], option[rank], steps["action"][path[rank]], value[rank])
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _value_paths(
     value: np.ndarray,
     follow: np.ndarray,
@@ -65,7 +65,7 @@ def _value_paths(
             value[row] = gain if follow[row] else planned[state[row]]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _walk(firsts: np.ndarray, follow: np.ndarray, last_rows: np.ndarray, resumed: np.ndarray) -> np.ndarray:
     """The steps from each first row on, for as long as they are to be followed."""
     path = []

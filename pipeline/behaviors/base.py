@@ -1,22 +1,23 @@
-"""What the train stage needs from a behavior."""
+"""What the cycle needs from a behavior: something that turns purposes and transitions into options."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 
+from ...models.objectives import Objective
 from ...models.options import Eigenoptions
+from ...models.purposes.base import Purposes
 from ...models.transitions import Transitions
-from ..artifacts import Discovery
 
 
 class Behavior(ABC):
-    """A cycle is one call of `aim`, then `rounds` calls of `learn`. Meanwhile the last round's options act."""
+    """A cycle is one call of `set_purposes`, then `rounds` calls of `learn`. Meanwhile the last round's options act."""
 
     rounds = 1
+    objective: Objective  # what the options maximize
 
     @abstractmethod
-    def aim(self, discovery: Discovery, transitions: Transitions) -> None:
-        """Takes new purposes."""
+    def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None: ...
 
     @abstractmethod
     def options(self) -> Eigenoptions:
@@ -29,14 +30,16 @@ class Behavior(ABC):
     def forget(self) -> None:  # noqa: B027
         """Old rows have left the store, so the others have moved."""
 
-    def state(self) -> dict:
+    def knowledge(self) -> dict:
+        """What it takes from one cycle into the next."""
         return {}
 
-    def load_state(self, state: dict, discovery: Discovery) -> None:  # noqa: B027
-        """Goes on from `state`, in which the purposes were those of `discovery`."""
+    def load_knowledge(self, knowledge: dict) -> None:  # noqa: B027
+        """Before `set_purposes` or `load_state`."""
 
+    def state(self) -> dict | None:
+        """What it has made of the present purposes. None if that cannot be stored."""
+        return None
 
-def signed_purposes(count: int, both_signs: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Each option's purpose and sign. With both, option 2k climbs purpose k and option 2k + 1 descends it."""
-    signs = [1, -1] if both_signs else [1]
-    return np.repeat(np.arange(count), len(signs)), np.tile(signs, count)
+    def load_state(self, state: dict, purposes: Purposes) -> None:  # noqa: B027
+        """In place of `set_purposes`."""

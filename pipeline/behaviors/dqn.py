@@ -4,12 +4,13 @@ import numpy as np
 
 from ...conf.schema import DQNConfig
 from ...models.dqn.inputs import NetworkInputs
+from ...models.dqn.networks import DuelingHeads, QNetwork
 from ...models.dqn.replay import sample_steps
 from ...models.dqn.rewards import intrinsic_rewards
-from ...models.features.maps import chunks
-from ...models.options import NeuralOptions
+from ...models.objectives import ScaledPurposes
+from ...models.options import Eigenoptions, signed_purposes
+from ...models.purposes.base import Purposes
 from ...models.transitions import Transitions
-from ..artifacts import Discovery
 from .base import Behavior
 from .learner import Learner
 
@@ -21,22 +22,26 @@ class DQNBehavior(Behavior):
         self,
         config: DQNConfig,
         inputs: NetworkInputs,
-        signs: tuple[np.ndarray, np.ndarray],
+        count: int,
+        both_signs: bool,
         actions: int,
         device: str,
+        capacity: int,
         rng: np.random.Generator,
     ) -> None:
-        self._config, (self._purpose, self._sign) = config, signs
-        self._learner = Learner(
-            config, inputs, len(self._purpose), actions, device, rng, shared_trunk=config.shared_trunk
-        )
+        self._config, (self._purpose, self._sign) = config, signed_purposes(count, both_signs)
+        network = self._network(len(inputs.columns), len(self._purpose), actions, rng)
+        self._learner = Learner(config, network, inputs, device, capacity)
         self.rounds = -(-config.updates // UPDATES_IN_A_ROUND)
 
-    def aim(self, discovery: Discovery, transitions: Transitions) -> None:
+    def _network(self, inputs: int, options: int, actions: int, rng: np.random.Generator) -> QNetwork:
+        return DuelingHeads((inputs, *self._config.hidden), options, actions, self._config.shared_trunk, rng)
+
+    def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
         # The smoothest purposes pay thousandths; each is scaled so that its rewards have a mean square of 1.
-        rows, vectors = discovery.rows, discovery.purposes.vectors.T.copy()
-        squares = np.sum([((rows[part] @ vectors) ** 2).sum(axis=0) for part in chunks(rows.shape[0])], axis=0)
-        self._set_purposes(discovery, np.sqrt(squares / rows.shape[0]).clip(1e-9))
+        weight = self._sign / purposes.reward_sizes(transitions)[self._purpose]
+        objective = ScaledPurposes(self._purpose, weight, self._config.step_cost, self._config.lives)
+        self.load_state({"objective": objective}, purposes)
 
     def learn(self, transitions: Transitions, round_index: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
         config, replay = self._config, self._learner.replay
@@ -47,21 +52,22 @@ class DQNBehavior(Behavior):
         batches = sample_steps(transitions, replay, self._rewards, config.discount, config.lives, shape, rng)
         return {"loss": self._learner.learn(batches, updates)}
 
-    def options(self) -> NeuralOptions:
+    def options(self) -> Eigenoptions:
         return self._learner.options(self._purpose, self._sign)
 
     def forget(self) -> None:
         self._learner.replay.forget()
         self._rewards.forget()
 
+    def knowledge(self) -> dict:
+        return self._learner.state()
+
+    def load_knowledge(self, knowledge: dict) -> None:
+        self._learner.load_state(knowledge)
+
     def state(self) -> dict:
-        return {"network": self._learner.state(), "scale": self._scale}
+        return {"objective": self.objective}
 
-    def load_state(self, state: dict, discovery: Discovery) -> None:
-        self._learner.load_state(state["network"])
-        self._set_purposes(discovery, state["scale"])
-
-    def _set_purposes(self, discovery: Discovery, scale: np.ndarray) -> None:
-        self._scale = scale
-        directions = self._sign[:, None] * (discovery.purposes.vectors / scale[:, None])[self._purpose]
-        self._rewards = intrinsic_rewards(discovery.features, directions, self._config.step_cost, self._learner.replay)
+    def load_state(self, state: dict, purposes: Purposes) -> None:
+        self.objective = state["objective"]
+        self._rewards = intrinsic_rewards(purposes, state["objective"], self._learner.replay)

@@ -8,9 +8,11 @@ import torch
 from ...conf.schema import LearnerConfig
 from ...models.dqn.cuda_graph import CudaGraphed
 from ...models.dqn.inputs import NetworkInputs
-from ...models.dqn.learning import DQN, Architecture, Batch
+from ...models.dqn.learning import DQN, Batch
+from ...models.dqn.networks import DuelingHeads, QNetwork
 from ...models.dqn.replay import Replay
 from ...models.options import NeuralOptions
+from .device import choose_device
 
 WARM_UP_UPDATES = 100
 
@@ -19,20 +21,17 @@ class Learner:
     def __init__(
         self,
         config: LearnerConfig,
+        network: QNetwork,
         inputs: NetworkInputs,
-        heads: int,
-        actions: int,
         device: str,
-        rng: np.random.Generator,
-        *,
-        shared_trunk: bool = True,
+        capacity: int = 0,
         may_terminate: bool = True,
     ) -> None:
-        device = device if device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
-        shape = Architecture(len(inputs.columns), config.hidden, heads, actions, shared_trunk)
-        self._config, self.replay = config, Replay(inputs, torch.device(device))
-        self.network = DQN(shape, config.target_rate, self.replay.device, rng, may_terminate)
-        self.update = CudaGraphed(self.network.update) if device == "cuda" else self.network.update
+        self._config, self.replay = config, Replay(inputs, choose_device(device), capacity)
+        self.dqn = DQN(network, config.target_rate, self.replay.device, may_terminate)
+        # A user's network may branch on its values, which a graph cannot record.
+        graphed = self.replay.device.type == "cuda" and isinstance(network, DuelingHeads)
+        self.update = CudaGraphed(self.dqn.update) if graphed else self.dqn.update
 
     def learn(self, batches: Iterable[Batch], updates: np.ndarray) -> np.ndarray:
         """Takes the numbered `updates` of the schedule, one on each batch, and returns each head's mean loss."""
@@ -49,12 +48,13 @@ class Learner:
         return torch.stack(losses).mean(dim=0).cpu().numpy()
 
     def options(self, purpose: np.ndarray, sign: np.ndarray) -> NeuralOptions:
-        return NeuralOptions(purpose, sign, self.replay.inputs, *self.network.export())
+        assert isinstance(self.dqn.network, DuelingHeads)
+        return NeuralOptions(purpose, sign, self.replay.inputs, *self.dqn.network.folded(self.dqn.weights()))
 
     def state(self) -> dict[str, np.ndarray]:
         """As NumPy arrays, which load on any device."""
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.network.state.items()}
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self.dqn.state.items()}
 
     def load_state(self, state: dict[str, np.ndarray]) -> None:
-        for name, tensor in self.network.state.items():
+        for name, tensor in self.dqn.state.items():
             tensor.copy_(torch.from_numpy(state[name]).view(tensor.shape))

@@ -1,21 +1,25 @@
 """The paper's Atari behaviors: greedy on the next reward, with nothing to learn."""
 
-from ...conf.schema import PurposesConfig
-from ...models.options import LookaheadOptions
+from ...models.errors import InputError
+from ...models.objectives import ScaledPurposes
+from ...models.options import LookaheadOptions, signed_purposes
+from ...models.purposes.base import Purposes
 from ...models.transitions import Transitions
-from ..artifacts import Discovery
-from .base import Behavior, signed_purposes
+from .base import Behavior
 
 
 class Lookahead(Behavior):
-    def __init__(self, purposes: PurposesConfig) -> None:
-        self._purposes = purposes
+    NEEDS_VECTORS = "behavior=lookahead needs purposes that are vectors, not functions."
 
-    def aim(self, discovery: Discovery, transitions: Transitions) -> None:
-        vectors = discovery.purposes.vectors
-        purpose, sign = signed_purposes(len(vectors), self._purposes.signs == "both")
-        stale_origin = self._purposes.select == "as_published"
-        self._options = LookaheadOptions(purpose, sign, sign[:, None] * vectors[purpose], stale_origin)
+    def __init__(self, both_signs: bool, stale_origin: bool) -> None:
+        self._both_signs, self._stale_origin = both_signs, stale_origin
+
+    def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
+        if purposes.vectors is None:
+            raise InputError(self.NEEDS_VECTORS)
+        purpose, sign = signed_purposes(purposes.count, self._both_signs)
+        self._options = LookaheadOptions(purpose, sign, sign[:, None] * purposes.vectors[purpose], self._stale_origin)
+        self.objective = ScaledPurposes(purpose, sign)
 
     def options(self) -> LookaheadOptions:
         return self._options

@@ -2,61 +2,96 @@
 
 import numpy as np
 
-from ...conf.schema import PurposesConfig, ValueIterationConfig
+from ...conf.schema import ValueIterationConfig
 from ...models.features.maps import Tabular
-from ...models.options import TabularOptions
+from ...models.objectives import Objective, PlannedPotentials, ScaledPurposes
+from ...models.options import TabularOptions, signed_purposes
+from ...models.purposes.base import Purposes
 from ...models.ram.cell_counts import cells_in, example_of_each
 from ...models.ram.cells import Cells
 from ...models.ram.roles import motion_bytes
-from ...models.tabular.planning import count_model, living_share, survival, value_iteration
+from ...models.tabular.planning import TabularModel, count_model, living_share, survival, value_iteration
 from ...models.tabular.route_search import best_routes
 from ...models.transitions import Transitions
-from ..artifacts import Discovery
-from .base import Behavior, signed_purposes
+from .base import Behavior
 
 
 class ValueIteration(Behavior):
     rounds = 2  # one in which the old plan plays while the new one is made, and one for the new plan
 
-    def __init__(self, config: ValueIterationConfig, purposes: PurposesConfig, actions: int) -> None:
-        self._config, self._purposes, self._actions = config, purposes, actions
+    def __init__(self, config: ValueIterationConfig, signs: str, actions: int) -> None:
+        self._config, self._signs, self._actions = config, signs, actions
         self._motion: np.ndarray | None = None
 
-    def aim(self, discovery: Discovery, transitions: Transitions) -> None:
-        config, features, vectors = self._config, discovery.features, discovery.purposes.vectors
-        assert isinstance(features, Tabular)
-        states, steps = transitions.states, transitions.steps[:-1]
-        table, state = self._refined(features, transitions) if config.motion else (features, features.index(states))
-        endings = steps["terminated"], steps["life_lost"] & config.lives
-        shape = table.size, self._actions
-        model = count_model(state[:-1], steps["action"], state[1:], *endings, shape, config.least_chance)
-        purpose, sign = signed_purposes(len(vectors), self._purposes.signs != "positive")
-        cell = features.index(example_of_each(states, state)) if config.motion else np.arange(table.size)
-        potentials = (vectors[purpose].T * sign)[cell]
-        if config.lives:
-            # States in a deadly fall are rare for a reason, and no goal.
-            alive = survival(model) * living_share(state, cell.astype(np.int32)[state], steps["life_lost"], table.size)
-            potentials = np.where(potentials > 0, potentials * alive[:, None] ** 2, potentials)
-            potentials /= np.abs(potentials).max(axis=0).clip(1e-300)
+    def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
+        config, table = self._config, purposes.features
+        assert isinstance(table, Tabular)
+        if config.motion:
+            table = self._refined(purposes, transitions)
+        purpose, sign = signed_purposes(purposes.count, self._signs != "positive")
+        model, potentials, objective = planning_problem(
+            config, purposes, purpose, sign, table, transitions, self._actions
+        )
         actions, values = value_iteration(model, potentials, config.discount, config.tolerance)
+        state = transitions.index(table)
         routes = best_routes(transitions, state, potentials, values, config.discount) if config.routes else None
-        self._options = TabularOptions(purpose, sign, table, actions, values, routes)
-        if self._purposes.signs == "fewer_terminal":
-            terminal = (self._options.values == 0).sum(axis=0).reshape(-1, 2)
-            self._options = self._options.subset(2 * np.arange(len(vectors)) + terminal.argmin(axis=1))
+        self._options, self.objective = TabularOptions(purpose, sign, table, actions, values, routes), objective
+        if self._signs == "fewer_terminal":
+            kept = 2 * np.arange(purposes.count) + (values == 0).sum(axis=0).reshape(-1, 2).argmin(axis=1)
+            self._options, self.objective = self._options.subset(kept), objective.subset(kept)
 
     def options(self) -> TabularOptions:
         return self._options
 
+    def knowledge(self) -> dict:
+        return {"motion": self._motion}
+
+    def load_knowledge(self, knowledge: dict) -> None:
+        self._motion = knowledge["motion"]
+
     def state(self) -> dict:
-        return {"motion": self._motion, "options": self._options}
+        return {"options": self._options, "objective": self.objective}
 
-    def load_state(self, state: dict, discovery: Discovery) -> None:
-        self._motion, self._options = state["motion"], state["options"]
+    def load_state(self, state: dict, purposes: Purposes) -> None:
+        self._options, self.objective = state["options"], state["objective"]
 
-    def _refined(self, cells: Tabular, transitions: Transitions) -> tuple[Cells, np.ndarray]:
+    def _refined(self, purposes: Purposes, transitions: Transitions) -> Cells:
         """Cells are too coarse to plan a jump on."""
+        cells = purposes.features
         assert isinstance(cells, Cells)
         if self._motion is None:
-            self._motion = motion_bytes(transitions.without_bytes(self._purposes.ignore_bytes), cells.coordinates)
-        return cells_in(transitions.states, cells, width=1, context=np.append(cells.context, self._motion))
+            self._motion = motion_bytes(transitions.without_bytes(purposes.hidden), cells.coordinates)
+        table, state = cells_in(transitions.states, cells, width=1, context=np.append(cells.context, self._motion))
+        transitions.index(table, known=state)
+        return table
+
+
+def planning_problem(
+    config: ValueIterationConfig,
+    purposes: Purposes,
+    purpose: np.ndarray,
+    sign: np.ndarray,
+    table: Tabular,
+    transitions: Transitions,
+    actions: int,
+) -> tuple[TabularModel, np.ndarray, Objective]:
+    """The model, each option's potential in each state of the table, and the same as an objective."""
+    state, steps, features = transitions.index(table), transitions.steps[:-1], purposes.features
+    assert isinstance(features, Tabular)
+    endings = steps["terminated"], steps["life_lost"] & config.lives
+    model = count_model(state[:-1], steps["action"], state[1:], *endings, (table.size, actions), config.least_chance)
+    cell = features.index(example_of_each(transitions.states, state)) if config.motion else np.arange(table.size)
+    if purposes.vectors is not None:
+        potentials = (purposes.vectors[purpose].T * sign)[cell]
+    else:
+        # A function may tell a state's observations apart; the plan takes their mean.
+        sums = np.zeros((table.size, purposes.count))
+        np.add.at(sums, state, purposes.potentials(transitions.states))
+        potentials = sums[:, purpose] * sign / np.bincount(state, minlength=table.size).clip(1)[:, None]
+    if not config.lives:
+        return model, potentials, ScaledPurposes(purpose, sign)
+    # States in a deadly fall are rare for a reason, and no goal.
+    alive = survival(model) * living_share(state, cell.astype(np.int32)[state], steps["life_lost"], table.size)
+    potentials = np.where(potentials > 0, potentials * alive[:, None] ** 2, potentials)
+    potentials /= np.abs(potentials).max(axis=0).clip(1e-300)
+    return model, potentials, PlannedPotentials(table, potentials.T)

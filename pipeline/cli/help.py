@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import resources
+from pathlib import Path
 
 from omegaconf import OmegaConf
 
@@ -21,7 +22,10 @@ Common keys:
   collect.rows=25k              distinct rows of T
   purposes.count=8              eigenpurposes; each gives two options
   purposes.laplacian=normalized or combinatorial
-  purposes.select=smoothest     or largest, random, as_published
+  purposes.select=smoothest     or largest, random, as_published, successor, neural, mine.Method
+  collect.data=play.npz         your own transitions; also purposes.vectors=mine.npy
+  start_from=runs/mine          a new run with that one's settings and work
+  name=ours report.format=pdf   a label for comparisons; figures as PDF and CSV
   env.frame_skip=4 env.sticky=0.25
   workers=2 device=cpu          emulator processes; auto, cpu or cuda
   env=maze env.layout=four_rooms
@@ -40,10 +44,12 @@ Every key, with the values that this command would use:
 {settings}"""
 
 
-def help_text(overrides: Sequence[str]) -> str:
-    groups = []
-    for folder in resources.files(CONFIG_MODULE).iterdir():
+def help_text(overrides: Sequence[str], folders: Sequence[str] = ()) -> str:
+    """`folders` hold the user's own groups."""
+    groups: dict[str, list[str]] = {}
+    for folder in (each for root in (resources.files(CONFIG_MODULE), *map(Path, folders)) for each in root.iterdir()):
         names = [file.name for file in folder.iterdir()] if folder.is_dir() else []
         if choices := sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml")):
-            groups.append(f"{folder.name}: {', '.join(choices)}")
-    return TEXT.format(groups="\n".join(sorted(groups)), settings=OmegaConf.to_yaml(compose_unchecked(overrides)))
+            groups.setdefault(folder.name, []).extend(choices)
+    listed = "\n".join(f"{name}: {', '.join(choices)}" for name, choices in sorted(groups.items()))
+    return TEXT.format(groups=listed, settings=OmegaConf.to_yaml(compose_unchecked(overrides, folders)))

@@ -17,15 +17,17 @@ from omegaconf import DictConfig
 
 from ...conf.schema import Config
 from ...models.errors import InputError
-from ..config import flatten, hydra_errors, parse
+from ..config import flatten, hydra_errors
 from ..naming import NOT_IDENTITY, digest
 from .errors import EXPECTED, one_line
+from .own_config import OwnConfig
 
 
 class Sweep:
     """Pickled to the launcher's processes, which may be on other machines; failures come back as files."""
 
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, own: OwnConfig) -> None:
+        self._own, arguments = own, own.arguments
         values = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
         settings = {k: v for k, v in values.items() if not k.startswith(("hydra", "launch", *NOT_IDENTITY))}
         folder = values.get("hydra.sweep.dir") or values.get("run_dir") or f"runs/sweep-{digest(settings)[:8]}"
@@ -99,7 +101,7 @@ class Sweep:
         os.chdir(self._working_directory)
         try:
             with hydra_errors(hydra.overrides.task):
-                config = parse(composed)
+                config = self._own.parse(composed)
             with gpus_of_job(hydra.launcher, self._visible_gpus, self._notes) as gpus:
                 value, failure = run_apart(self._execute, config, cores_of_job(hydra.launcher), gpus=gpus)
         except BrokenExecutor:

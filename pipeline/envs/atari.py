@@ -12,11 +12,15 @@ import numpy as np
 from ale_py import Action, ALEInterface, ALEState, LoggerMode, roms
 from cachetools import LRUCache
 
+from ...models import arrays
 from ...models.errors import InputError
 from ...models.features.maps import RamBits
+from ...models.transitions import Transitions
 from .annotations import ANNOTATIONS, ROOM_SHIFT
+from .base import World
 
 LOOK_AHEAD_STATES = 30_000
+TELLING_FRAMES, TELLING_STATES = 2000, 50_000
 
 
 def game_id(spelling: str) -> str:
@@ -50,13 +54,17 @@ def _action_names(game: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Atari:
+class Atari(World):
     name: str
     frame_skip: int
     sticky: float
     episode_frames: int
 
-    features = RamBits()
+    has_ram = True
+
+    @property
+    def features(self) -> RamBits:
+        return RamBits()
 
     @property
     def checksum(self) -> str:
@@ -68,12 +76,50 @@ class Atari:
     def action_names(self) -> tuple[str, ...]:
         return _action_names(self.name)
 
+    @property
+    def cell_name(self) -> str | None:
+        return "annotated position" if self.name in ANNOTATIONS else None
+
+    @property
+    def example(self) -> np.ndarray:
+        return np.zeros(arrays.RAM_BYTES, np.uint8)
+
     def make_game(self) -> "AtariGame":
         return AtariGame(self)
+
+    def cells(self, states: np.ndarray, recorded: np.ndarray) -> np.ndarray:
+        # Not the recorded ones, which may follow an older release's annotation.
+        return np.fromiter(map(ANNOTATIONS[self.name].cell, map(np.ndarray.tobytes, states)), np.int64, len(states))
 
     def rooms(self, cells: np.ndarray) -> np.ndarray | None:
         annotation = ANNOTATIONS.get(self.name)
         return None if annotation is None or annotation.room is None else cells >> ROOM_SHIFT
+
+    def stored(self, observations: Any, name: str) -> np.ndarray:
+        return arrays.ram(observations, name)
+
+    def may_be(self, gymnasium_id: str) -> bool:
+        try:
+            return game_id(gymnasium_id) == self.name
+        except InputError:
+            return True
+
+    def mismatch(self, transitions: Transitions) -> str | None:
+        """Each game has bytes that it sets once and keeps, so another game's RAM differs in most of them."""
+        game, chance, seen = self.make_game(), random.Random(0), []
+        game.reset(0)
+        while game.frames < TELLING_FRAMES:
+            seen.append(game.obs)
+            game.step(chance.randrange(len(self.action_names)))
+            if game.terminated or game.truncated:
+                game.reset(0)
+        recorded = transitions.states[:: len(transitions.states) // TELLING_STATES + 1]
+        usual = np.array([np.bincount(column).argmax() for column in np.array(seen).T])
+        telling = ((np.array(seen) == usual).mean(axis=0) > 0.5) & (usual != 0)
+        agreeing = (recorded[:, telling] == usual[telling]).sum(axis=1).max()
+        if agreeing < telling.sum() / 4:
+            return f"of {telling.sum()} bytes that have a usual value there, no state has more than {agreeing}"
+        return None
 
 
 class AtariGame:
@@ -156,15 +202,7 @@ class AtariGame:
         return self.successors()
 
     def cell(self) -> int:
-        if self._annotation:
-            return self._annotation.cell(self.obs.tobytes())
-        # An 8 × 10 picture in 8 greys, after Go-Explore (Ecoffet et al., 2021). Small sprites hardly move a mean,
-        # so the greys are closer together near black, and each block also says whether it is plain.
-        grey = self._ale.getScreenGrayscale()[:208:2, ::2].reshape(8, 13, 80)
-        total = grey.sum(axis=1, dtype=np.uint16).reshape(8, 10, 8).sum(axis=2)
-        plain = total == 13 * 8 * grey[:, 0, ::8].astype(np.uint16)
-        picture = (np.sqrt(total / (13 * 8)) / 2).astype(np.uint8).tobytes() + plain.tobytes()
-        return int.from_bytes(hashlib.blake2b(picture, digest_size=7).digest())
+        return self._annotation.cell(self.obs.tobytes()) if self._annotation else 0
 
     def snapshot(self) -> Any:
         return self._ale.cloneState(include_rng=True), self._random.getstate(), dict(vars(self))
@@ -177,3 +215,6 @@ class AtariGame:
 
     def screen(self) -> np.ndarray:
         return self._ale.getScreenRGB()
+
+    def close(self) -> None:
+        """The emulator holds nothing but memory."""

@@ -47,6 +47,17 @@ class Layout:
         description = repr((self.floor.shape, self.start, self.goal)).encode()
         return hashlib.sha256(description + self.floor.tobytes()).hexdigest()
 
+    @property
+    def rows(self) -> list[str]:
+        """As text, which `parse_layout` reads."""
+        cells = np.full(self.floor.sum(), ".")
+        cells[self.start] = "S"
+        if self.goal is not None:
+            cells[self.goal] = "G"
+        grid = np.full(self.floor.shape, "X")
+        grid[self.floor] = cells
+        return ["".join(row) for row in grid]
+
 
 def load_layout(name_or_path: str) -> Layout:
     if name_or_path.lower() in BUILT_IN:
@@ -68,6 +79,7 @@ def parse_layout(text: str) -> Layout:
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
     header = re.fullmatch(r"(\d+)\s*,\s*(\d+)", lines[0][1]) if lines else None
     header_line = lines.pop(0)[0] if header else None
+    _refuse_spaces_as_cells(text.splitlines(), [number for number, _ in lines])
     for number, line in lines:
         if unknown := re.search(r"[^XxSsGg.]", line):
             raise InputError(
@@ -107,3 +119,16 @@ def parse_layout(text: str) -> Layout:
 
     start, goal = marked("S"), marked("G")
     return Layout(floor, int(goal == 0) if start is None else start, goal)
+
+
+def _refuse_spaces_as_cells(lines: list[str], numbers: list[int]) -> None:
+    """Spaces within the maze's outline could be meant as floor or as wall. `numbers` are those of its rows."""
+    if not numbers:
+        return
+    first = lines[numbers[0] - 1]
+    indent = len(first) - len(first.lstrip())
+    for number, line in enumerate(lines[numbers[0] : numbers[-1]], numbers[0] + 1):
+        if not line.strip() and len(line) >= len(first.rstrip()):
+            raise InputError(f"line {number} is a row of spaces; write . for floor and X for wall, or remove it.")
+        if line.strip() and len(line) - len(line.lstrip()) != indent:
+            raise InputError(f"line {number} is indented unlike line {numbers[0]}; write . for floor and X for wall.")

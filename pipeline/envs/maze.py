@@ -9,7 +9,10 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
+from ...models import arrays
 from ...models.features.maps import OneHot
+from ...models.transitions import Transitions
+from .base import World
 from .gym import GymGame
 from .layouts import Layout, load_layout
 
@@ -69,19 +72,21 @@ gymnasium.register("eigenoptions/Maze-v0", entry_point=f"{__name__}:MazeEnv")
 
 
 @dataclass(frozen=True)
-class Maze:
+class Maze(World):
     """A maze for discovery, to which the goal is a cell like any other."""
 
     name: str
     layout: Layout
     episode_steps: int
-
-    frame_skip = 1
-    action_names = tuple(MOVES)
+    frame_skip: int = 1
 
     @cached_property
     def moves(self) -> np.ndarray:
         return move_table(self.layout.floor)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(MOVES)
 
     @property
     def checksum(self) -> str:
@@ -91,8 +96,23 @@ class Maze:
     def features(self) -> OneHot:
         return OneHot(len(self.moves))
 
+    @property
+    def state_count(self) -> int:
+        return len(self.moves)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return super().description | {"layout": self.layout.rows}
+
     def make_game(self) -> GymGame:
         return GymGame(TimeLimit(MazeEnv(self.layout, goal_ends=False, render_mode="rgb_array"), self.episode_steps))
 
-    def rooms(self, cells: np.ndarray) -> np.ndarray | None:
+    def stored(self, observations: Any, name: str) -> np.ndarray:
+        return arrays.state_numbers(observations, len(self.moves), name)
+
+    def mismatch(self, transitions: Transitions) -> str | None:
+        # A move may slip, as in a user's noisy copy of the maze, but it cannot jump.
+        reached = np.column_stack([self.moves[transitions.obs], transitions.obs]) == transitions.next_obs[:, None]
+        if len(jumps := np.flatnonzero(~reached.any(axis=1))):
+            return f"no move leads from state {transitions.obs[jumps[0]]} to {transitions.next_obs[jumps[0]]}"
         return None

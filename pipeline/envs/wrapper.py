@@ -1,20 +1,25 @@
-"""A run's options as extra actions of a Gymnasium environment."""
+"""A run in the user's own agent: its options as extra actions, or a purpose as the reward."""
 
+import numbers
+import operator
+import os
+from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from gymnasium.utils import RecordConstructorArgs
 
-from ...models.errors import InputError
-from ...models.options import LookaheadOptions
-from ..rollout.loop import Seat
-from ..rollout.option_step import option_step
-from ..store.result import Result
-from .atari import Atari, game_id
-from .maze import MazeEnv
-from .observations import observer, space_sizes
+from ...models.errors import InputError, require
+from ..rollout.option_run import OptionRun
+from ..store.result import Result, load_run
+from .view import View
+
+Run = Result | str | os.PathLike[str]
+Outcome = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
 class Transition(NamedTuple):
@@ -27,127 +32,136 @@ class Transition(NamedTuple):
 
 
 class OptionsWrapper(gymnasium.Wrapper, RecordConstructorArgs):
-    """The environment's actions, then the run's options. An option runs to its end, or for `max_steps`.
+    """The environment's actions, then the run's `options`. An option runs to its end, or for `max_steps`.
 
     The reward is the plain sum over those steps. `info` has their number (`length`), `discounted_reward`, the
     primitive `transitions`, and `action_mask`, which is 0 for the options that cannot start. Such an option
-    takes one step, so that time passes. On Atari the options read the RAM, whatever the agent observes.
+    takes one step, so that time passes. The options read what they were trained on, whatever the agent observes.
     """
 
-    def __init__(self, env: gymnasium.Env, result: Result, discount: float = 0.99, max_steps: int = 1000) -> None:
+    def __init__(
+        self,
+        env: gymnasium.Env,
+        result: Run,
+        discount: float = 0.99,
+        max_steps: int = 1000,
+        *,
+        options: Sequence[int] | None = None,
+        transitions: bool = True,
+        transfer: bool = False,
+    ) -> None:
+        result = load_run(result)
+        self._options, self._discount, self._records = result.options, discount, transitions
+        self._chosen = _option_numbers(range(len(self._options)) if options is None else options, len(self._options))
+        whole = isinstance(max_steps, numbers.Real) and not isinstance(max_steps, bool) and max_steps % 1 == 0
+        require(whole and max_steps >= 1, f"max_steps must be a whole number of at least 1, not {max_steps!r}.")
+        require(isinstance(discount, numbers.Real) and 0 <= discount <= 1, "discount must be between 0 and 1.")
+        self._max_steps, self._patience = int(max_steps), result.contents.config.explore.patience
+        limits = {"discount": float(discount), "max_steps": self._max_steps, "options": self._chosen}
         RecordConstructorArgs.__init__(
-            self, result=result, discount=discount, max_steps=max_steps, _disable_deepcopy=True
+            self, result=str(result.path), **limits, transitions=transitions, transfer=transfer
         )
         super().__init__(env)
-        if max_steps < 1 or not 0 <= discount <= 1:
-            raise InputError("max_steps must be at least 1, and discount between 0 and 1.")
-        _require_same_environment(env, result)
-        self._options, self._discount, self._max_steps = result.options, discount, max_steps
-        self._patience = result.config["explore"]["patience"]
+        self._view, self._run = View(env, result, transfer), None
+        self._masks_inside = env.has_wrapper_attr("action_masks")
         self._primitives = len(result.manifest["environment"]["actions"])
         self._first_action = int(getattr(env.action_space, "start", 0))
-        self._view = _View(env, result)
-        self.action_space = spaces.Discrete(self._primitives + len(self._options), start=self._first_action)
-        self._mask = np.ones(self._primitives + len(self._options), bool)
+        self.action_space = spaces.Discrete(self._primitives + len(self._chosen), start=self._first_action)
+        self._mask = np.ones(self._primitives + len(self._chosen), bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._obs, info = self.env.reset(seed=seed, options=options)
-        self._view.see(self._obs)
-        self._seat = Seat()
-        return self._obs, info | self._survey()
+        obs, info = self.env.reset(seed=seed, options=options)
+        self._see(obs)
+        self._run = OptionRun()
+        return obs, self._with_mask(info)
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        index = int(action) - self._first_action
-        if not 0 <= index < self._primitives + len(self._options):
-            raise InputError(f"Action {action} is not in {self.action_space}.")
-        option = index - self._primitives
-        primitive, goes_on = (index, False) if option < 0 else self._start(option)
-        transitions = []
+    def step(self, action: Any) -> Outcome:
+        if (run := self._run) is None:
+            raise ResetNeeded("Call reset before step.")
+        index = np.asarray(action).item() - self._first_action
+        require(index in range(len(self._mask)), f"Action {action} is not in {self.action_space}.")
+        place = int(index) - self._primitives
+        primitive, goes_on = (int(index), False) if place < 0 else self._start(run, place)
+        rewards, transitions = [], []
         while True:
-            obs, reward, terminated, truncated, info = self.env.step(primitive + self._first_action)
-            step = Transition(self._obs, primitive + self._first_action, float(reward), obs, terminated, truncated)
-            transitions.append(step)
-            self._obs = obs
-            self._view.see(obs)
-            if not goes_on or terminated or truncated or len(transitions) == self._max_steps:
+            before, primitive = self._obs, primitive + self._first_action
+            obs, reward, terminated, truncated, info = self.env.step(primitive)
+            self._see(obs)
+            rewards.append(float(reward))
+            if self._records:
+                transitions.append(Transition(before, primitive, rewards[-1], self._obs, terminated, truncated))
+            if not goes_on or terminated or truncated or len(rewards) == self._max_steps:
                 break
-            primitive, goes_on, _ = option_step(self._options, option, self._view, self._seat, self._patience)
+            primitive, goes_on, _ = run.step(self._options, self._chosen[place], self._view, self._patience)
             if not goes_on:
                 break
-        info = info | {
-            "length": len(transitions),
-            "discounted_reward": sum(self._discount**age * step.reward for age, step in enumerate(transitions)),
-            "transitions": transitions,
-        }
-        return obs, sum(step.reward for step in transitions), terminated, truncated, info | self._survey()
+        info = self._with_mask(info) | ({"transitions": transitions} if self._records else {})
+        discounted = sum(self._discount**age * reward for age, reward in enumerate(rewards))
+        return (
+            obs,
+            sum(rewards),
+            terminated,
+            truncated,
+            info | {"length": len(rewards), "discounted_reward": discounted},
+        )
 
     def action_masks(self) -> np.ndarray:
         """Which actions may start now. Look-ahead options always may: asking would cost a step for each action."""
         return self._mask.copy()
 
-    def _survey(self) -> dict[str, np.ndarray]:
-        """One pass over all options gives the mask, and the first action of whichever comes next."""
-        if not isinstance(self._options, LookaheadOptions):
-            self._first_actions, values = self._options.choices(self._view.obs)
-            self._mask[self._primitives :] = values > 0
-        return {"action_mask": self._mask.astype(np.int8)}
+    def _see(self, obs: Any) -> None:
+        self._view.see(obs)
+        # An environment may write each observation into the same array.
+        self._obs = deepcopy(obs) if self._records else None
 
-    def _start(self, option: int) -> tuple[int, bool]:
+    def _with_mask(self, info: dict[str, Any]) -> dict[str, Any]:
+        own = self.env.get_wrapper_attr("action_masks")() if self._masks_inside else 1
+        self._mask[: self._primitives] = info.get("action_mask", own)
+        if not self._options.looks_ahead:
+            self._mask[self._primitives :] = self._options.choices(self._view.obs)[1][self._chosen] > 0
+        copied = {key: value.copy() if isinstance(value, np.ndarray) else value for key, value in info.items()}
+        return copied | {"action_mask": self._mask.astype(np.int8)}
+
+    def _start(self, run: OptionRun, place: int) -> tuple[int, bool]:
         """The option's first action, and whether it can start."""
-        self._seat = Seat(last_tried=self._seat.last_tried)
-        if isinstance(self._options, LookaheadOptions):
-            return option_step(self._options, option, self._view, self._seat, self._patience)[:2]
-        return int(self._first_actions[option]), bool(self._mask[self._primitives + option])
+        run.begin()
+        return run.step(self._options, self._chosen[place], self._view, self._patience)[:2]
 
 
-class _View:
-    """The user's environment, as the options see a game."""
+class IntrinsicReward(gymnasium.Wrapper, RecordConstructorArgs):
+    """Pays the reward that trained an option, at the same scale. The game's own is in `info["extrinsic_reward"]`."""
 
-    def __init__(self, env: gymnasium.Env, result: Result) -> None:
-        settings = result.config["env"]
-        self._ale: Any = getattr(env.unwrapped, "ale", None) if settings["kind"] == "atari" else None
-        self._observe = observer(env.observation_space) if self._ale is None else lambda _: self._ale.getRAM()
-        self._lives = 0
-        if isinstance(result.options, LookaheadOptions):
-            # Actions are tried in an emulator of its own, which leaves the user's untouched.
-            self._scratch = Atari(settings["game"], settings["frame_skip"], 0, settings["episode_frames"]).make_game()
+    def __init__(self, env: gymnasium.Env, result: Run, option: int, *, transfer: bool = False) -> None:
+        result = load_run(result)
+        [option] = _option_numbers([option], len(result.contents.read("options.safetensors")))
+        RecordConstructorArgs.__init__(self, result=str(result.path), option=option, transfer=transfer)
+        super().__init__(env)
+        self._view, self._potential = View(env, result, transfer), None
+        self._purposes, self._objective = result.purposes, result.contents.objective.subset(np.array([option]))
 
-    def see(self, obs: Any) -> None:
-        lives = 0 if self._ale is None else self._ale.lives()
-        self.obs, self.life_lost, self._lives = self._observe(obs), lives < self._lives, lives
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        obs, info = self.env.reset(seed=seed, options=options)
+        self._see(obs)
+        return obs, info
 
-    def successors(self) -> np.ndarray:
-        return self._scratch.successors_of(self._ale)
+    def step(self, action: Any) -> Outcome:
+        if (before := self._potential) is None:
+            raise ResetNeeded("Call reset before step.")
+        obs, reward, terminated, truncated, info = self.env.step(action)
+        intrinsic = self._objective.rewards(before, self._see(obs), np.array([self._view.life_lost])).item()
+        return obs, intrinsic, terminated, truncated, info | {"extrinsic_reward": reward}
 
-
-def _require_same_environment(env: gymnasium.Env, result: Result) -> None:
-    settings, stored, inner = result.config["env"], result.manifest["environment"], env.unwrapped
-    count = int(env.action_space.n) if isinstance(env.action_space, spaces.Discrete) else env.action_space
-    pairs: dict[str, tuple[Any, Any]] = {}
-    if settings["kind"] == "atari":
-        game = getattr(inner, "_game", None)
-        pairs["game"] = game_id(game) if game else type(inner).__name__, stored["name"]
-        if game:
-            pairs["frame skip"] = _frame_skip(env), settings["frame_skip"]
-            pairs["action set"] = inner.get_action_meanings(), stored["actions"]  # pyright: ignore[reportAttributeAccessIssue]
-    elif settings["kind"] == "maze":
-        same = isinstance(inner, MazeEnv) and inner.layout.checksum == stored["checksum"]
-        pairs["layout"] = stored["name"] if same else "another one", stored["name"]
-    else:
-        if env.spec:
-            name = stored["name"].rpartition(":")[2]
-            pairs["id"] = name if name in (env.spec.id, env.spec.name) else env.spec.id, name
-        pairs["size of observations and actions"] = space_sizes(env), stored["checksum"]
-    pairs["number of actions"] = count, len(stored["actions"])
-    for name, (given, expected) in pairs.items():
-        if given != expected:
-            raise InputError(f"The environment's {name} is {given}, but the options were made for {expected}.")
+    def _see(self, obs: Any) -> np.ndarray:
+        self._view.see(obs)
+        self._potential = self._objective.potentials(self._view.obs[None], self._purposes)
+        return self._potential
 
 
-def _frame_skip(env: Any) -> Any:
-    """Skips multiply: the emulator's, AtariPreprocessing's, and those of the max-and-skip wrappers."""
-    skip = env.unwrapped._frameskip
-    while isinstance(env, gymnasium.Wrapper) and isinstance(skip, int):
-        skip *= vars(env).get("frame_skip", vars(env).get("_skip", 1))
-        env = env.env
-    return skip
+def _option_numbers(options: Any, count: int) -> list[int]:
+    try:
+        chosen = list(map(operator.index, options))
+    except TypeError:
+        raise InputError(f"Options are given as a list of whole numbers, not {options!r}.") from None
+    require(set(chosen) <= set(range(count)), f"Options are numbered 0 to {count - 1}, but got {chosen}.")
+    require(len(set(chosen)) == len(chosen), f"An option is listed twice in {chosen}.")
+    return chosen

@@ -8,15 +8,15 @@ import numpy as np
 
 from ...conf.schema import Config, DownstreamConfig
 from ...models.dqn.inputs import NetworkInputs, fit_inputs
+from ...models.dqn.networks import DuelingHeads
 from ...models.dqn.replay import sample_returns
 from ...models.options import Eigenoptions, NeuralOptions
-from ...models.transitions import NO_OPTION
 from ..artifacts import Training
 from ..behaviors.learner import Learner
 from ..envs.base import Game
 from ..progress import progress
 from ..rollout.arena import Arena
-from ..rollout.loop import Policy, Seat
+from ..rollout.loop import Seat
 from ..rollout.policies import EzGreedy, OptionExplorer, RandomPolicy
 from ..rollout.trace import GrowingTrace, Trace
 from ..rollout.workers import Workers
@@ -28,17 +28,19 @@ FINAL_EPSILON = 0.01
 ANNEALING = 0.2  # share of the frames over which ε falls from 1
 EPISODES_IN_A_TEST = 3
 
+Explorer = OptionExplorer | EzGreedy | RandomPolicy
+
 
 @dataclass(frozen=True)
 class EpsilonGreedy:
     """With chance ε, hands over to the explorer until its option, stretch or repetition is over."""
 
     agent: NeuralOptions
-    explorer: Policy
+    explorer: Explorer
     epsilon: float
 
     def act(self, game: Game, seat: Seat, random: Random) -> int:
-        if seat.option != NO_OPTION or seat.countdown or seat.repeats or random.random() < self.epsilon:
+        if self.explorer.is_busy(seat) or random.random() < self.epsilon:
             return self.explorer.act(game, seat, random)
         return self.agent.choose(game.obs, 0).action
 
@@ -64,13 +66,15 @@ def downstream(
 
 
 def _learn(
-    workers: Workers, explorer: Policy, earlier: Trace, inputs: NetworkInputs, config: Config, seed: int, name: str
+    workers: Workers, explorer: Explorer, earlier: Trace, inputs: NetworkInputs, config: Config, seed: int, name: str
 ) -> dict[str, Any]:
     """The agent's score after equal numbers of frames. A test that falls within the earlier play has none."""
     world, settings = workers.world, config.evaluate.downstream
     actions, skip = len(world.action_names), world.frame_skip
-    learner = Learner(settings, inputs, 1, actions, config.device, generator(seed, "weights"), may_terminate=False)
-    store = GrowingTrace(earlier, int(1.1 * settings.frames / skip))
+    network = DuelingHeads((len(inputs.columns), *settings.hidden), 1, actions, True, generator(seed, "weights"))
+    capacity = int(1.1 * settings.frames / skip)
+    learner = Learner(settings, network, inputs, config.device, capacity, may_terminate=False)
+    store = GrowingTrace(earlier, capacity)
     steps, updated, tests = int(earlier.notes["frames"].sum()) // skip, 0, []
     rounds = settings.tests * ROUNDS_IN_A_TEST
 

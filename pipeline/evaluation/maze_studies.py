@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,12 @@ from ...models.tabular.q_learning import learning_curves
 from ...models.tabular.subgoals import doorway_policies, subgoal_policies
 from ..behaviors.value_iteration import ValueIteration
 from ..envs.maze import Maze
+from ..identity import SPECTRAL
+from ..parts.assembly import Parts
+from ..parts.data import Play, RowKeys, every_move
+from ..parts.purposes import Discoverer, discoverer
+from ..parts.user_code import Inherited
 from ..rollout.workers import Workers
-from ..stages.collect import collect, every_move
-from ..stages.discover import discover
 from .proto_value_study import proto_value_study
 
 EXACT_STATES = 1000  # above, diffusion time is estimated from a sample of goals
@@ -27,6 +31,7 @@ SHOWN_VECTORS = 6
 @dataclass(frozen=True)
 class Lab:
     maze: Maze
+    parts: Parts
     options: TabularOptions
     config: Config
     rng: np.random.Generator
@@ -41,28 +46,32 @@ class Lab:
         count = len(self.options)
         return sorted({0, count, *(2**power for power in range(1, count.bit_length()))})
 
+    def singular_vectors(self, count: int, laplacian: str | None = None) -> Discoverer:
+        """The studies are of the paper's method, also in a run with another."""
+        purposes = self.config.purposes
+        changes = {"count": min(count, len(self.maze.moves) - 1), "laplacian": laplacian or purposes.laplacian}
+        changes |= {"vectors": None} | ({} if purposes.select in SPECTRAL else {"select": "smoothest"})
+        return discoverer(purposes.model_copy(update=changes), self.parts.discoverer.features, None, Inherited())
+
     def variant(self, label: str, discount: float | None = None, laplacian: str | None = None) -> dict[str, Any]:
         """The first options again, on the exact Laplacian, with one setting changed."""
-        purposes, behavior = self.config.purposes, self.config.behavior
+        behavior, transitions = self.config.behavior, every_move(self.maze).transitions
         assert isinstance(behavior, ValueIterationConfig)
-        count = min(SHOWN_VECTORS, len(self.maze.moves) - 1)
-        purposes = purposes.model_copy(update={"count": count, "laplacian": laplacian or purposes.laplacian})
-        transitions = every_move(self.maze).transitions
-        discovery = discover(transitions, self.maze, self.config.model_copy(update={"purposes": purposes}), self.rng)
+        purposes = self.singular_vectors(SHOWN_VECTORS, laplacian).discover(transitions, self.rng)
         behavior = behavior.model_copy(update={"discount": discount or behavior.discount})
-        planner = ValueIteration(behavior, purposes, len(self.maze.action_names))
-        planner.aim(discovery, transitions)
-        self.pictures[label] = {"vectors": discovery.purposes.vectors, "options": planner.options()}
+        planner = ValueIteration(behavior, self.config.purposes.signs, len(self.maze.action_names))
+        planner.set_purposes(purposes, transitions)
+        self.pictures[label] = {"vectors": purposes.vectors, "options": planner.options()}
         cells = np.argwhere(self.maze.layout.floor)
         terminal = [cells[values == 0].tolist() for values in planner.options().values.T]
-        return {"eigenvalues": discovery.purposes.eigenvalues.tolist(), "terminal_cells": terminal}
+        return {"eigenvalues": np.asarray(purposes.eigenvalues).tolist(), "terminal_cells": terminal}
 
 
 def run_studies(
-    maze: Maze, options: Eigenoptions, config: Config, rng: np.random.Generator
+    maze: Maze, parts: Parts, options: Eigenoptions, config: Config, rng: np.random.Generator
 ) -> tuple[dict[str, Any], dict[str, dict]]:
     assert isinstance(options, TabularOptions)
-    lab = Lab(maze, options, config, rng)
+    lab = Lab(maze, parts, options, config, rng)
     return {name: STUDIES[name](lab) for name in config.evaluate.studies}, lab.pictures
 
 
@@ -123,18 +132,20 @@ def laplacian(lab: Lab) -> dict[str, Any]:
 
 def sampling(lab: Lab) -> dict[str, Any]:
     """How far the first purposes of a random walk's T are from those of the exact Laplacian."""
-    maze, states = lab.maze, len(lab.maze.moves)
-    count = min(4, states - 1)
-    config = lab.config.model_copy(update={"purposes": lab.config.purposes.model_copy(update={"count": count})})
-    exact = discover(every_move(maze).transitions, maze, config, lab.rng).purposes.vectors
+    maze, method = lab.maze, lab.singular_vectors(4)
+    exact = np.asarray(method.discover(every_move(maze).transitions, lab.rng).vectors)
     samples = [100 * 2**power for power in range(9)]
     angles = np.full((len(samples), SUBGOAL_ORDERS), 90.0)
     with Workers(maze, 1) as workers:
         for row, column in np.ndindex(angles.shape):
-            walk = config.collect.model_copy(update={"policy": "random", "rows": None, "frames": samples[row]})
-            transitions = collect(workers, walk, 1, lab.rng, show_progress=False).transitions
-            if len(np.unique(transitions.states)) > count:
-                sampled = discover(transitions, maze, config, lab.rng).purposes.vectors
+            walk = lab.config.collect.model_copy(update={"policy": "random", "rows": None, "frames": samples[row]})
+            play = Play(walk, maze, 1, Inherited())
+            play.label = ""
+            transitions = play.collect(
+                workers, RowKeys(partial(method.row_keys, rng=lab.rng), True), lab.rng
+            ).transitions
+            if len(np.unique(transitions.states)) > len(exact):
+                sampled = np.asarray(method.discover(transitions, lab.rng).vectors)
                 angles[row, column] = np.degrees(subspace_angles(exact.T, sampled.T).max())
     return {"samples": samples, "degrees": angles.tolist()}
 

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 
 from ...conf.schema import Config
-from ...models.features.maps import chunks
+from ...models.objectives import Objective, ScaledPurposes
 from ...models.options import Eigenoptions
-from ..artifacts import Discovery
-from ..envs.annotations import ANNOTATIONS
+from ...models.purposes.base import Purposes
+from ..envs.annotations import ANNOTATIONS, NO_CELL
 from ..envs.paper import PAPER_GAMES
+from ..parts.assembly import Parts
+from ..parts.cells import Cell
 from ..rollout.policies import ConstantAction, FollowOption, RandomPolicy
 from ..rollout.trace import Trace
 from ..rollout.workers import Workers
 from .probes import Start, held_out_starts, run_policies, score
-from .returns import measure_returns
+from .returns import measure_returns, share_arriving
 
 NO_OP = 0
 
@@ -24,18 +26,17 @@ NO_OP = 0
 class OptionTester:
     workers: Workers
     config: Config
+    cell: Cell
     starts: list[Start]
     reset: Start
 
     @staticmethod
-    def prepare(workers: Workers, config: Config, seed: int) -> "OptionTester":
-        world = workers.world
-        if config.collect.policy == "paper_starts":
-            routes = PAPER_GAMES[world.name].start_routes(world.action_names)
-            starts = [Start(seed, index, route) for index, route in enumerate(routes)]
+    def prepare(workers: Workers, parts: Parts, config: Config, seed: int) -> "OptionTester":
+        if routes := parts.data.start_routes:
+            starts = [Start(seed, index, route) for index, route in enumerate(routes[: config.evaluate.starts])]
         else:
             starts = held_out_starts(workers, config.evaluate.starts, seed)
-        return OptionTester(workers, config, starts, Start(seed, len(starts), []))
+        return OptionTester(workers, config, parts.cell, starts, Start(seed, len(starts), []))
 
     def screen(self, options: Eigenoptions, label: str) -> tuple[list[int], list[dict[str, Any]]]:
         """The options to measure, and the ranking that chose them: by cells seen in one short run each."""
@@ -45,7 +46,8 @@ class OptionTester:
         policies = [FollowOption(options, option, NO_OP) for option in range(len(options))]
         runs = run_policies(self.workers, policies, self.starts[:1], self.config.evaluate.screen_steps, label)
         ranking: list[dict[str, Any]] = [
-            {"option": option, "cells": len(np.unique(run.notes["cell"])), "score": score(run)} | self._landmarks([run])
+            {"option": option, "cells": len(np.setdiff1d(self.cell.of(run), NO_CELL)), "score": score(run)}
+            | self._landmarks([run])
             for option, [run] in enumerate(runs)
         ]
         ranking.sort(key=lambda row: -row["cells"])
@@ -65,16 +67,22 @@ class OptionTester:
         return [RandomPolicy(actions), *map(ConstantAction, range(actions))]
 
     def measure(
-        self, options: Eigenoptions, chosen: list[int], discovery: Discovery, states: list[np.ndarray]
+        self,
+        options: Eigenoptions,
+        chosen: list[int],
+        purposes: Purposes,
+        objective: Objective,
+        states: list[np.ndarray],
     ) -> tuple[list[dict[str, Any]], list[Trace], list[Trace]]:
         """The rows, each option's runs from the starts, and its episode. `states` are all that training saw."""
-        horizon, features = self.config.evaluate.horizon, discovery.features
+        horizon = self.config.evaluate.horizon
         policies = [FollowOption(options, option, patience=self.config.explore.patience) for option in chosen]
         runs = run_policies(self.workers, policies + self.simple_policies(), self.starts, horizon, "option returns")
         option_runs, simple_runs = runs[: len(chosen)], runs[len(chosen) :]
-        directions = options.directions(discovery.purposes.vectors)[chosen]
-        peaks = [features.potentials(s[part], directions).max(axis=0) for s in states for part in chunks(len(s))]
-        returns = measure_returns(features, directions, np.max(peaks, axis=0), option_runs, simple_runs, horizon)
+        signed = ScaledPurposes(options.purpose[chosen], options.sign[chosen])
+        returns = measure_returns(purposes, signed, option_runs, simple_runs, horizon)
+        arrivals = share_arriving(purposes, objective.subset(np.array(chosen)), states, option_runs)
+        returns = [row | {"reaches_best": share} for row, share in zip(returns, arrivals, strict=True)]
         episodes = self.episodes(options, chosen, "option scores")
         rows = [
             {"option": option, "purpose": int(options.purpose[option]), "sign": int(options.sign[option])}
@@ -86,7 +94,7 @@ class OptionTester:
 
     def _landmarks(self, runs: list[Trace]) -> dict[str, list[str]]:
         name = self.workers.world.name
-        if self.config.env.kind != "atari" or name not in PAPER_GAMES:
+        if not self.workers.world.has_ram or name not in PAPER_GAMES:
             return {}
         positions = (ANNOTATIONS[name].position(run.states) for run in runs)
         return {"landmarks": sorted({mark for xy in positions for mark in PAPER_GAMES[name].landmarks_reached(xy)})}

@@ -7,15 +7,15 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from ...models.purposes.spectrum import Eigenpurposes
+from ...models.purposes.base import Purposes
 from .style import band, panels
 
 SHOWN_OPTIONS = 16
 
 
-def spectrum(purposes: Eigenpurposes) -> Figure:
+def spectrum(purposes: Purposes) -> Figure:
     figure, [axis] = panels(width=7)
-    values, chosen = purposes.spectrum, purposes.eigenvalues
+    values, chosen = np.asarray(purposes.spectrum), np.asarray(purposes.eigenvalues)
     axis.plot(np.arange(1, len(values) + 1), values, ".-", color="#8a8a8a", markersize=3, label="eigenvalues")
     places = np.searchsorted(values, chosen * (1 - 1e-9)) + 1 if len(values) else np.arange(1, len(chosen) + 1)
     axis.plot(places, chosen, "o", color="#0b6bcb", markersize=4, label="purposes")

@@ -1,5 +1,6 @@
 """One stored option, played from reset."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from random import Random
@@ -8,11 +9,11 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.animation import FuncAnimation
 from matplotlib.backends.registry import BackendFilter, backend_registry
-from pydantic import TypeAdapter
 
-from ...conf.schema import EnvConfig, GymConfig
+from ...conf.schema import GymConfig
 from ...models.errors import InputError
 from ...models.transitions import NO_OPTION
+from ..envs.base import Game, World
 from ..envs.worlds import make_world
 from ..rollout.loop import Seat, rollout
 from ..rollout.policies import EzGreedy, FollowOption
@@ -36,7 +37,7 @@ class Film:
 
 
 def record_option(result: Result, option: int, seed: int, steps: int) -> Film:
-    options, config = result.options, TypeAdapter(EnvConfig).validate_python(result.config["env"])
+    options, config = result.options, result.contents.config.env
     if option >= len(options):
         raise InputError(f"option={option}: this run's options are numbered 0 to {len(options) - 1}.")
     if not 1 <= steps <= MOST_STEPS:
@@ -45,13 +46,19 @@ def record_option(result: Result, option: int, seed: int, steps: int) -> Film:
         if ":" in config.id:
             raise InputError(f"{config.id} names a module, which a stored run may not import. Use OptionsWrapper.")
         config = config.model_copy(update={"kwargs": config.kwargs | {"render_mode": "rgb_array"}})
-    world = make_world(config)
+    world = make_world(config, result.manifest["environment"])
     if world.checksum != result.manifest["environment"]["checksum"]:
         raise InputError(f"{world.name} has changed since the run was made.")
 
-    game, seat, random, screens, score = world.make_game(), Seat(), Random(seed), [], 0.0
+    with closing(world.make_game()) as game:
+        return _film(
+            world, game, FollowOption(options, option, patience=result.contents.config.explore.patience), seed, steps
+        )
+
+
+def _film(world: World, game: Game, policy: FollowOption, seed: int, steps: int) -> Film:
+    option, seat, random, screens, score = policy.option, Seat(), Random(seed), [], 0.0
     game.reset(seed)
-    policy = FollowOption(options, option, patience=result.config["explore"]["patience"])
     wandering = rollout(game, EzGreedy(len(world.action_names)), seat, random)
     for _ in range(SEARCH_STEPS):
         screens = [game.screen()]
@@ -68,7 +75,7 @@ def record_option(result: Result, option: int, seed: int, steps: int) -> Film:
         summary = f"Option {option} has already ended in every state of {len(seat.actions)} steps of εz-greedy."
     height, width, _ = screens[0].shape
     # Atari's pixels are wider than they are high.
-    return Film(screens, 66, 4 / 3 if config.kind == "atari" else width / height, summary)
+    return Film(screens, 66, 4 / 3 if world.has_ram else width / height, summary)
 
 
 def has_display() -> bool:

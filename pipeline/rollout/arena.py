@@ -1,6 +1,7 @@
 """Several games played in rounds. What happens depends on the seed, never on the number of workers."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from itertools import count
 from random import Random
@@ -65,10 +66,14 @@ def _play(
             stretches.append(record(game, policy, seat, random, steps))
             steps -= len(stretches[-1]) - 1
             if game.terminated or game.truncated:
-                seat = Seat(seat.index, seat.episode + 1)
+                seat = Seat(seat.index, seat.episode + 1, player=seat.player)
                 rack.in_play[key] = _replay(game, seed, seat), seat
-        played.append((replace(seat, actions=seat.actions.copy()), stretches))
+        played.append((_copy(seat), stretches))
     return played
+
+
+def _copy(seat: Seat) -> Seat:
+    return replace(seat, actions=seat.actions.copy(), memories=deepcopy(seat.memories), player=None)
 
 
 def _replay(game: Game, seed: int, seat: Seat) -> Game:

@@ -3,28 +3,35 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from ...models.options import TERMINATE
 from ...models.transitions import NO_ACTION, NO_OPTION, STEP
+from ...models.user_function import NOT_STORED
 from ..envs.base import Game
 from .trace import NOTE, Trace
+
+Memory = TypeVar("Memory")
 
 
 @dataclass
 class Seat:
-    """One player's place in its episode, and all that a policy may remember between steps."""
+    """One player's place in its episode. A policy serves many seats, so it leaves its memory with each."""
 
     index: int = 0
     episode: int = 0
     actions: list[int] = field(default_factory=list)  # of this episode; replaying them rebuilds the game
     option: int = NO_OPTION  # the option that chose the last action
-    repeats: int = 0  # further steps for which the last action is held
-    countdown: int = 0  # steps left in the policy's present phase
-    best_value: float = 0.0  # the highest value that the present option has had
-    last_tried: np.ndarray | None = None  # the RAM after the last action that look-ahead tried
+    memories: dict[str, Any] = field(default_factory=dict)
+    player: Any = field(default=None, metadata=NOT_STORED)  # a user's policy object, which outlasts the episode
+
+    def memory(self, kind: type[Memory]) -> Memory:
+        """This episode's instance of a policy's own memory class."""
+        if (memory := self.memories.get(kind.__name__)) is None:
+            memory = self.memories[kind.__name__] = kind()
+        return memory
 
 
 class Policy(Protocol):

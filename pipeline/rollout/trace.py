@@ -8,10 +8,10 @@ import numpy as np
 from ...models.features.maps import chunks
 from ...models.transitions import NO_ACTION, Transitions
 
-# The cell of a state; the game's reward for the step from it, and the frames that the step cost.
+# The cell that the game gave for a state; the game's reward for the step from it, and the frames that the step cost.
 NOTE = np.dtype([("cell", np.int64), ("reward", np.float32), ("frames", np.int16)])
 # A timeline has a row for each step, in the order of play.
-VISIT = np.dtype([("cell", np.int64), ("frames", np.int16), ("terminated", bool)])
+VISIT = np.dtype([("cell", np.int64), ("frames", np.int16), ("terminated", bool), ("game", np.int16)])
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Trace:
     def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return self.states, self.steps, self.notes
 
+    @property
+    def frames(self) -> int:
+        return int(self.notes["frames"].sum())
+
     def __len__(self) -> int:
         return len(self.steps)
 
@@ -40,8 +44,8 @@ class Trace:
     def join(parts: Sequence["Trace"]) -> "Trace":
         return Trace(*(np.concatenate(arrays) for arrays in zip(*(part.arrays for part in parts), strict=True)))
 
-    def timeline(self) -> np.ndarray:
-        """The cells that the steps led to. The games played side by side, so their steps are interleaved."""
+    def timeline(self, cells: np.ndarray) -> np.ndarray:
+        """The `cells` that the steps led to. The games played side by side, so their steps are interleaved."""
         # Narrow integers, since a long run has millions of rows.
         acted = self.steps["action"] != NO_ACTION
         turn = np.concatenate(
@@ -51,18 +55,24 @@ class Trace:
         sources = sources[acted[sources]]
         sources = sources[np.argsort(turn, kind="stable")]
         visits = np.empty(len(sources), VISIT)
-        visits["cell"], visits["frames"] = self.notes["cell"][1:][sources], self.notes["frames"][sources]
-        visits["terminated"] = self.steps["terminated"][sources]
+        visits["cell"], visits["frames"] = cells[1:][sources], self.notes["frames"][sources]
+        visits["terminated"], visits["game"] = self.steps["terminated"][sources], self.steps["game"][sources]
         return visits
 
+    def end_episodes(self) -> None:
+        """Marks each game's unfinished last episode as truncated."""
+        backwards = self.steps["game"][::-1]
+        last_steps = len(self) - 2 - np.unique(backwards, return_index=True)[1]
+        self.steps["truncated"][last_steps] = ~self.steps["terminated"][last_steps]
+
     def sort_by_game(self) -> "Trace":
-        """Each game's play in one piece, with its unfinished last episode marked as truncated. Uses up this trace."""
+        """Each game's play in one piece, with its episodes ended. Uses up this trace."""
+        self.end_episodes()
         order = np.argsort(self.steps["game"], kind="stable")
         steps = self.steps[order]
         last_of_game = np.append(steps["game"][1:] != steps["game"][:-1], True)
         ended = steps["terminated"] | steps["truncated"]
         paused = (steps["action"] == NO_ACTION) & ~np.roll(ended, 1)
-        steps["truncated"][np.flatnonzero(paused & last_of_game) - 1] = True
         # The state in which a game paused is stored again where it goes on.
         kept = ~paused | last_of_game
         order, columns = order[kept], self.states.reshape(len(self), -1)

@@ -4,8 +4,8 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from typing import Any, Self, TypeVar
 
@@ -18,6 +18,7 @@ from .loop import Seat
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
+CLOSING_SECONDS = 2
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -28,9 +29,13 @@ class GameRack:
         self.world = world
         self.in_play: dict[tuple[int, int], tuple[Game, Seat]] = {}
         self.idle: list[Game] = []
+        self._made = ExitStack()
 
     def take(self) -> Game:
-        return self.idle.pop() if self.idle else self.world.make_game()
+        return self.idle.pop() if self.idle else self._made.enter_context(closing(self.world.make_game()))
+
+    def close(self) -> None:
+        self._made.close()
 
     @contextmanager
     def borrow(self) -> Iterator[Game]:
@@ -45,6 +50,7 @@ class Workers:
     def __init__(self, world: World, count: int) -> None:
         self.world, self.count = world, count
         self._rack = GameRack(world)
+        self._started: set[int] = set()
         self._pools = [
             ProcessPoolExecutor(1, initializer=_start, initargs=(world, os.getpid()), env=ONE_THREAD)
             for _ in range(count if count > 1 else 0)
@@ -53,12 +59,22 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._rack.close()
+        try:
+            closings = []
+            for worker in self._started:
+                with suppress(BrokenExecutor):
+                    closings.append(self.submit(worker, GameRack.close))
+            # After a failure, a worker may be in the middle of a long task.
+            wait(closings, timeout=CLOSING_SECONDS if error_type else None)
+        finally:
+            for pool in self._pools:
+                pool.shutdown(kill_workers=True)
 
     def submit(self, worker: int, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
         if self._pools:
+            self._started.add(worker)
             return self._pools[worker].submit(_run, task, *arguments)
         future: Future[Result] = Future()
         future.set_result(task(self._rack, *arguments))

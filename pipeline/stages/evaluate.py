@@ -1,118 +1,187 @@
 """Evaluate: coverage beside the baselines at equal frames, and what each option does."""
 
-from collections.abc import Mapping
-from typing import Any
+import logging
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...conf.schema import Config
-from ...models.options import Eigenoptions, LookaheadOptions
+from ...models.options import Eigenoptions
 from ..artifacts import Footage, Training
 from ..envs.maze import Maze
-from ..evaluation.baselines import RANDOM_DIRECTIONS, baseline_policy
-from ..evaluation.coverage import play_frames, summarize
+from ..evaluation.coverage import FROZEN_GAMES, play_frames, summarize
 from ..evaluation.option_table import OptionTester
 from ..evaluation.probes import score
+from ..evaluation.verdicts import comparisons
+from ..parts.assembly import RANDOM_DIRECTIONS
+from ..plan import Plan
 from ..progress import progress
 from ..rollout.policies import OptionExplorer
-from ..rollout.trace import Trace
+from ..rollout.trace import VISIT, Trace
 from ..rollout.workers import Workers
 from ..seeds import derive_seed, draw_seed, generator
-from ..store.checkpoint import Checkpoint
-from .discover import discover, with_user_features
-from .train import train
+from ..store.folder import RunFolder
+from ..store.pieces import Pieces
+from .train import require_same_cell, train
+
+log = logging.getLogger(__name__)
 
 EIGENOPTIONS = "eigenoptions"
-FROZEN_GAMES = 4  # few, so that their episodes run long
 
 
-def evaluate(
-    workers: Workers,
-    collected: Trace,
-    options: Eigenoptions,
-    training: Training,
-    config: Config,
-    rng: np.random.Generator,
-    checkpoint: Checkpoint | None = None,
-) -> tuple[dict[str, Any], Footage]:
-    world, seed = workers.world, draw_seed(rng)
-    discovery = with_user_features(training.discovery, config)
-    trained = {EIGENOPTIONS: (options, training)}
-    if RANDOM_DIRECTIONS in config.evaluate.baselines:
-        trained[RANDOM_DIRECTIONS] = _train_control(workers, collected, training, config, checkpoint)
-    metrics: dict[str, Any] = {"rows": discovery.rows.shape[0], "rank": discovery.purposes.rank}
-    metrics |= _coverage(workers, collected, trained, config, seed)
+class Trained(NamedTuple):
+    options: Eigenoptions
+    training: Training
 
-    tester = OptionTester.prepare(workers, config, seed)
-    chosen, ranking = tester.screen(options, "screening")
-    states = [collected.states, training.experience.states]
-    metrics["options"], runs, episodes = tester.measure(options, chosen, discovery, states)
-    # Picking the best of many options calls for more baselines than random play.
-    simple = tester.play_episodes(tester.simple_policies()[: None if ranking else 1], "")
-    names = ["random", *(f"hold {name}" for name in world.action_names)]
-    metrics["scores"] = {EIGENOPTIONS: max(map(score, episodes))} | dict(zip(names, map(score, simple), strict=False))
-    if ranking:
-        metrics["screening"] = ranking
-        if RANDOM_DIRECTIONS in trained:
-            control = trained[RANDOM_DIRECTIONS][0]
-            best, metrics["screening_random_directions"] = tester.screen(control, "screening the control")
-            metrics["scores"][RANDOM_DIRECTIONS] = max(map(score, tester.episodes(control, best, "control scores")))
 
-    if config.evaluate.downstream.frames:
+class Evaluation:
+    def __init__(self, workers: Workers, plan: Plan, folder: RunFolder) -> None:
+        self.workers, self.plan, self.folder, self.contents = workers, plan, folder, folder.contents
+        self.config, self.parts, self.world = plan.config, plan.parts, plan.world
+        self.seed = draw_seed(generator(self.config.seed, "evaluate"))
+        self.pieces = Pieces(plan.path, plan.source, plan.shared)
+        # What pieces depend on: any play and how it is counted, or also the options.
+        settings, code = plan.settings, plan.code
+        cell = self.config.evaluate.cell, code.get("evaluate.cell")
+        self.play_key = self.seed, settings["env"], self.world.checksum, code.get("env.id"), cell
+        self.options_key = self.play_key, plan.hashes["train"], folder.checksums("train")
+
+    def run(self) -> tuple[dict[str, Any], Footage]:
+        collected, purposes, settings = self.contents.collected, self.contents.purposes, self.plan.settings["evaluate"]
+        require_same_cell(self.contents.training, self.parts)
+        metrics: dict[str, Any] = {
+            "rows": None if purposes.rows is None else purposes.rows.shape[0],
+            "rank": purposes.rank,
+            "cell": self.parts.cell.name,
+            "frames_not_played": 0 if self.parts.data.played else collected.frames,
+            **self._coverage(),
+        }
+        sizes = [settings[key] for key in ("starts", "horizon", "score_frames", "detailed", "screen_steps")]
+        screens_control = bool(settings["detailed"]) and RANDOM_DIRECTIONS in self.trained
+        table, footage = self.pieces.get("options", (self.options_key, sizes, screens_control), self._option_table)
+        metrics |= table
+        if self.config.evaluate.downstream.frames:
+            metrics["downstream"] = self.pieces.get(
+                "downstream", (self.options_key, sizes, settings["downstream"]), self._downstream
+            )
+        if self.config.evaluate.studies:
+            key = self.options_key, [settings[key] for key in ("studies", "episodes", "trials", "tasks")]
+            numbers, pictures = self.pieces.get("studies", key, self._studies)
+            metrics, footage = metrics | numbers, replace(footage, studies=pictures)
+        if self.pieces.reused:
+            log.warning(f"Kept these parts of an earlier evaluation: {', '.join(dict.fromkeys(self.pieces.reused))}.")
+        return metrics, footage
+
+    @cached_property
+    def trained(self) -> dict[str, Trained]:
+        trained = {EIGENOPTIONS: Trained(self.contents.options, self.contents.training)}
+        if RANDOM_DIRECTIONS in self.config.evaluate.baselines:
+            trained[RANDOM_DIRECTIONS] = self._control()
+        return trained
+
+    def _control(self) -> Trained:
+        """The same data, the same training and the same seeds, with as many random directions as purposes."""
+        collected, count = self.contents.collected, self.contents.purposes.count
+        parts = replace(self.parts, discoverer=self.parts.discoverer.control(count))
+
+        def key(train_hash: str | None) -> Any:
+            return train_hash, self.folder.checksums("collect"), count
+
+        def compute() -> list[Any]:
+            purposes = parts.discoverer.discover(collected.transitions, generator(self.config.seed, RANDOM_DIRECTIONS))
+            shorter = self.plan.shorter and self.pieces.find("control", key(self.plan.shorter))
+            inputs = self.workers, parts, self.config, collected, purposes, self.folder.checkpoint("evaluate")
+            return list(train(*inputs, shorter[1] if shorter else None, label="train the control"))
+
+        options, training = self.pieces.get("control", key(self.plan.hashes["train"]), compute)
+
+        def play() -> Any:
+            return (Trace.join([collected, training.experience]) if self.config.cycles > 1 else collected).transitions
+
+        purposes = partial(parts.discoverer.revive, training.purposes, play)
+        return Trained(parts.behavior.revive(options, purposes, play), training)
+
+    def _coverage(self) -> dict[str, Any]:
+        """Two views: the saved policies from reset, and the whole run with every frame that it played."""
+        cell, settings, skip = self.parts.cell, self.config.evaluate, self.world.frame_skip
+        # A recording, or a maze's every move, was not walked by this run.
+        first = cell.timeline(self.contents.collected) if self.parts.data.played else np.empty(0, VISIT)
+        ours = self.contents.training
+        spent = int(first["frames"].sum() + ours.forgotten["frames"].sum()) + ours.experience.frames
+        frames, whole_run, frozen, trained = settings.frames // skip * skip, {}, {}, self.trained
+        for name in dict.fromkeys((EIGENOPTIONS, *settings.baselines)):
+            with progress(
+                f"coverage: {name}", settings.seeds * frames + spent * (name not in trained), "frames"
+            ) as bar:
+                play = partial(self._play, name, bar)
+                if name in trained:
+                    training = trained[name].training
+                    earlier = [first, training.forgotten, cell.timeline(training.experience)]
+                else:
+                    earlier = [play(length, self.config.games, seed) for length, seed in self._legs(name, spent)]
+                later = [play(frames, FROZEN_GAMES, derive_seed(self.seed, "frozen", i)) for i in range(settings.seeds)]
+            frozen[name] = summarize(cell, later, frames, with_pace=True)
+            if self.config.cycles > 1:
+                whole_run[name] = summarize(cell, [np.concatenate(earlier)], spent)
+            else:
+                whole_run[name] = summarize(cell, [np.concatenate([*earlier, each]) for each in later], spent + frames)
+        return {
+            "coverage": whole_run,
+            "frozen_coverage": frozen,
+            "comparisons": comparisons(whole_run, frozen, EIGENOPTIONS),
+        }
+
+    def _legs(self, name: str, spent: int) -> list[tuple[int, int]]:
+        """A baseline's frames and seeds. Like the cycle, it starts new episodes where a run was lengthened."""
+        skip, stops = self.world.frame_skip, self.config.explore.stops if self.config.cycles > 1 else ()
+        lengths = np.diff([0, *(frames // skip * skip for frames, _ in stops), spent]).tolist()
+        return [(length, derive_seed(self.seed, name, *[leg][: bool(leg)])) for leg, length in enumerate(lengths)]
+
+    def _play(self, name: str, bar: Any, frames: int, games: int, seed: int) -> np.ndarray:
+        actions, step_cost = len(self.world.action_names), self.world.frame_skip
+        if name in self.trained:
+            options, key = self.trained[name].options, self.options_key
+            policy = OptionExplorer(options, actions, self.config.explore)
+            step_cost *= actions + 1 if options.looks_ahead else 1
+        else:
+            baseline = self.parts.baselines[name]
+            policy, key = baseline.policy, (self.play_key, baseline.fingerprints)
+        compute = partial(play_frames, self.workers, self.parts.cell, policy, frames, games, seed, step_cost, bar)
+        if not frames:
+            return compute()
+        return self.pieces.get("coverage", (key, name, frames, games, seed), lambda: {"visits": compute()})["visits"]
+
+    def _option_table(self) -> list[Any]:
+        contents, options = self.contents, self.contents.options
+        tester = OptionTester.prepare(self.workers, self.parts, self.config, self.seed)
+        chosen, ranking = tester.screen(options, "screening")
+        states = [contents.collected.states, contents.training.experience.states]
+        rows, runs, episodes = tester.measure(options, chosen, contents.purposes, contents.objective, states)
+        # Picking the best of many options calls for more baselines than random play.
+        simple = tester.play_episodes(tester.simple_policies()[: None if ranking else 1], "")
+        names = ["random", *(f"hold {name}" for name in self.world.action_names)]
+        scores = {EIGENOPTIONS: max(map(score, episodes))} | dict(zip(names, map(score, simple), strict=False))
+        metrics: dict[str, Any] = {"options": rows, "scores": scores}
+        if ranking:
+            metrics["screening"] = ranking
+            if RANDOM_DIRECTIONS in self.trained:
+                control = self.trained[RANDOM_DIRECTIONS].options
+                best, metrics["screening_random_directions"] = tester.screen(control, "screening the control")
+                scores[RANDOM_DIRECTIONS] = max(map(score, tester.episodes(control, best, "control scores")))
+        routes = [np.array(start.route, np.int16) for start in tester.starts]
+        return [metrics, Footage(routes, self.seed, runs, episodes, simple[0], {})]
+
+    def _downstream(self) -> dict[str, Any]:
         from ..evaluation.downstream import downstream
 
-        own_seed = derive_seed(seed, "downstream")
-        metrics["downstream"] = downstream(workers, collected, training, options, config, own_seed)
+        made = self.contents.collected, self.contents.training, self.contents.options
+        return downstream(self.workers, *made, self.config, derive_seed(self.seed, "downstream"))
 
-    studies = {}
-    if isinstance(world, Maze) and config.evaluate.studies:
+    def _studies(self) -> list[Any]:
         from ..evaluation.maze_studies import run_studies
 
-        numbers, studies = run_studies(world, options, config, generator(seed, "studies"))
-        metrics |= numbers
-    routes = [np.array(start.route, np.int16) for start in tester.starts]
-    return metrics, Footage(routes, seed, runs, episodes, simple[0], studies)
-
-
-def _train_control(
-    workers: Workers, collected: Trace, training: Training, config: Config, checkpoint: Checkpoint | None
-) -> tuple[Eigenoptions, Training]:
-    """The same data, the same training and the same seeds, with as many random directions as purposes."""
-    count = len(training.discovery.purposes.vectors)
-    purposes = config.purposes.model_copy(update={"select": "random", "count": count})
-    control = config.model_copy(update={"purposes": purposes})
-    rng = generator(config.seed, RANDOM_DIRECTIONS)
-    discovery = discover(collected.transitions, workers.world, control, rng, beyond_rank=True)
-    rng = generator(config.seed, "train")
-    # One cycle discovers nothing more, and the run's own settings keep `as_published`'s way of looking ahead.
-    settings = control if config.cycles > 1 else config
-    return train(workers, collected, discovery, settings, rng, checkpoint, label="train the control")
-
-
-def _coverage(
-    workers: Workers, collected: Trace, trained: Mapping[str, tuple[Eigenoptions, Training]], config: Config, seed: int
-) -> dict[str, Any]:
-    """Two views: the saved policies from reset, and the whole run with every frame that it cost."""
-    world, settings = workers.world, config.evaluate
-    actions, skip = len(world.action_names), world.frame_skip
-    ours = trained[EIGENOPTIONS][1]
-    spent = sum(int(rows["frames"].sum()) for rows in (collected.notes, ours.forgotten, ours.experience.notes))
-    frames, seeds = settings.frames // skip * skip, [derive_seed(seed, "frozen", i) for i in range(settings.seeds)]
-    whole_run, frozen = {}, {}
-    for name in dict.fromkeys((EIGENOPTIONS, *settings.baselines)):
-        with progress(f"coverage: {name}", len(seeds) * frames + spent * (name not in trained), "frames") as bar:
-            if name in trained:
-                options, training = trained[name]
-                policy = OptionExplorer(options, actions, config.explore)
-                step_cost = skip * (actions + 1 if isinstance(options, LookaheadOptions) else 1)
-                earlier = np.concatenate([collected.timeline(), training.forgotten, training.experience.timeline()])
-            else:
-                policy, step_cost = baseline_policy(name, actions), skip
-                earlier = play_frames(workers, policy, spent, config.games, derive_seed(seed, name), skip, bar)
-            later = [play_frames(workers, policy, frames, FROZEN_GAMES, each, step_cost, bar) for each in seeds]
-        frozen[name] = summarize(world, later, frames)
-        if config.cycles > 1:
-            whole_run[name] = summarize(world, [earlier], spent)
-        else:
-            whole_run[name] = summarize(world, [np.append(earlier, visits) for visits in later], spent + frames)
-    return {"coverage": whole_run, "frozen_coverage": frozen}
+        assert isinstance(self.world, Maze)
+        return list(
+            run_studies(self.world, self.parts, self.contents.options, self.config, generator(self.seed, "studies"))
+        )

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ...models.features.maps import RamBits
 from ...models.options import Eigenoptions, LookaheadOptions, TabularOptions
+from ...models.purposes.base import Purposes
 from ..artifacts import Footage, Training
 from ..envs.annotations import ANNOTATIONS, Annotation
 from ..envs.atari import Atari
@@ -35,6 +36,7 @@ class Report:
     workers: Workers
     plan: Plan
     collected: Trace
+    purposes: Purposes
     options: Eigenoptions
     training: Training
     metrics: dict[str, Any]
@@ -43,7 +45,7 @@ class Report:
     def render(self) -> bytes:
         config, metrics = self.plan.config, self.metrics
         summary = (
-            f"Seed {config.seed}. T has {metrics['rows']:,} rows and rank {metrics['rank']:,}. "
+            f"Seed {config.seed}. "
             f"{len(self.options)} options ({config.behavior.kind}) on the {config.purposes.select} purposes, "
             f"{config.purposes.laplacian}. {options_sentence(metrics)}"
         )
@@ -69,7 +71,7 @@ class Report:
     def _maze(self) -> Iterator[Section]:
         if not isinstance(world := self.plan.world, Maze):
             return
-        own = {"vectors": self.training.discovery.purposes.vectors, "options": self.options}
+        own = {"vectors": self.purposes.potentials(np.arange(len(world.moves))).T, "options": self.options}
         variants = {f"Options with {label}": picture for label, picture in self.footage.studies.items()}
         for title, picture in ({"Eigenoptions": own} | variants).items():
             if isinstance(picture["options"], TabularOptions) and picture["vectors"].shape[1] == len(world.moves):
@@ -127,12 +129,11 @@ class Report:
             yield self._figure("Heights", "The player's height in one episode.", screens.heights(annotation, episodes))
 
     def _option_row(self, row: dict[str, Any]) -> dict[str, Any]:
-        discovery = self.training.discovery
         cells = {"option": row["option"], "purpose": f"{'+' if row['sign'] > 0 else '−'}e{row['purpose']}"}
-        if isinstance(discovery.features, RamBits):
-            cells["heaviest bytes"] = curves.heaviest_bytes(discovery.purposes.vectors[row["purpose"]])
+        if isinstance(self.purposes.features, RamBits) and self.purposes.vectors is not None:
+            cells["heaviest bytes"] = curves.heaviest_bytes(self.purposes.vectors[row["purpose"]])
         cells |= {"return": row["intrinsic_return"], "random": row["random_return"]}
-        cells |= {"constant": row["constant_return"], "beats both": "yes" if row["beats_baselines"] else "no"}
+        cells |= {"constant": row["constant_return"], "verdict": row.get("verdict")}
         cells |= {"length": row["length"]}
         for title, key in {"can start": "starts", "ends itself": "terminates", "reaches best": "reaches_best"}.items():
             cells[title] = None if row[key] is None else f"{row[key]:.0%}"
@@ -158,7 +159,7 @@ class Report:
             films = progress("clips", len(tasks), "clips", self.workers.map(screens.film, tasks))
             cards = []
             for caption, trace, (clip, screen) in zip(captions, runs, films, strict=True):
-                rooms, drawn = world.rooms(trace.notes["cell"]), []
+                rooms, drawn = self.plan.parts.cell.rooms(self.plan.parts.cell.of(trace)), []
                 # A journey through several rooms does not belong on one room's screen.
                 if annotation and not (plays_on and rooms is not None and np.ptp(rooms)):
                     points = annotation.pixels(annotation.position(trace.states))
@@ -180,12 +181,11 @@ class Report:
         return Start(self.footage.start_seed, index, route), actions or [0]
 
     def _purposes(self) -> Iterator[Section]:
-        discovery, history = self.training.discovery, self.training.history
-        yield self._figure(
-            "Spectrum", "The eigenvalues, and the purposes among them.", curves.spectrum(discovery.purposes)
-        )
-        if isinstance(discovery.features, RamBits):
-            figure = curves.byte_weights(discovery.purposes.vectors, sorted({row["purpose"] for row in self._shown}))
+        purposes, history = self.purposes, self.training.history
+        if purposes.spectrum is not None:
+            yield self._figure("Spectrum", "The eigenvalues, and the purposes among them.", curves.spectrum(purposes))
+        if isinstance(purposes.features, RamBits) and purposes.vectors is not None:
+            figure = curves.byte_weights(purposes.vectors, sorted({row["purpose"] for row in self._shown}))
             yield self._figure("RAM bytes", "What each purpose weighs. RAM holds the score's digits too.", figure)
         if "loss" in history:
             yield self._figure(

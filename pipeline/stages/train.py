@@ -1,147 +1,164 @@
-"""Train: an eigenbehavior for each signed purpose. With several cycles, the options gather the next data."""
+"""Train: runs the cycle, and keeps its curves, its checkpoints and the limit on its store."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...conf.schema import Config, DQNConfig, LookaheadConfig
-from ...models.dqn.inputs import fit_inputs
+from ...conf.schema import Config
+from ...models.errors import require
 from ...models.options import Eigenoptions
+from ...models.purposes.base import Purposes
 from ...models.transitions import NO_ACTION
-from ..artifacts import Discovery, Training, TrainingState
-from ..behaviors.base import Behavior, signed_purposes
-from ..behaviors.lookahead import Lookahead
-from ..envs.base import World
+from ...models.user_function import UserFunction
+from ..artifacts import Training, TrainingState
+from ..cycle import Cycle, Round, schedule
+from ..parts.assembly import Parts
 from ..progress import progress
 from ..rollout.arena import Arena
-from ..rollout.policies import OptionExplorer
 from ..rollout.trace import VISIT, GrowingTrace, Trace
 from ..rollout.workers import Workers
-from ..seeds import draw_seed, generator
+from ..seeds import derive_seed, draw_seed, generator
 from ..store.checkpoint import Checkpoint
-from .discover import discover, with_user_features
 
 
 def train(
     workers: Workers,
-    collected: Trace,
-    discovery: Discovery,
+    parts: Parts,
     config: Config,
-    rng: np.random.Generator,
+    collected: Trace,
+    purposes: Purposes,
     checkpoint: Checkpoint | None = None,
+    shorter: Training | None = None,
     log_dir: Path | None = None,
     label: str = "train",
 ) -> tuple[Eigenoptions, Training]:
-    """Workers act on the last round's options while this process discovers and learns."""
-    world, seed = workers.world, draw_seed(rng)
-    behavior = make_behavior(config, world, collected, discovery, rng)
-    schedule = _acting_steps(config, world, len(collected.transitions), behavior.rounds)
-    store = GrowingTrace(collected, len(collected) + int(1.1 * min(schedule.sum(), config.replay_steps or np.inf)))
-    done, seats, history, forgotten = 0, None, {}, np.empty(0, VISIT)
-    if checkpoint and (state := checkpoint.load()):
-        done, seats, history, forgotten = state.rounds, state.seats, state.training.history, state.training.forgotten
-        discovery = with_user_features(state.training.discovery, config)
-        store.extend(state.training.experience)
-        behavior.load_state(state.learner, discovery)
-        del state  # it holds all the play a second time
-    else:
-        behavior.aim(discovery := with_user_features(discovery, config), collected.transitions)
+    """`shorter` is the training as it ended at the last of `explore.stops`, if a run has it."""
+    rng, ends = generator(config.seed, "train"), _ends(config, parts, len(collected.transitions))
+    seed, capacity = draw_seed(rng), len(collected) + int(1.1 * min(ends[-1][0], config.replay_steps or np.inf))
+    behavior = parts.behavior.make(collected.transitions, purposes.count, capacity, rng)
+    legs, store = schedule(ends, behavior.rounds), GrowingTrace(collected, capacity)
+    cycle = Cycle(parts.discoverer, behavior, config.explore, len(parts.world.action_names), seed, store, purposes)
+    books = Books(cycle, parts, config, len(collected), np.empty(0, VISIT), {})
+    state = checkpoint.load() if checkpoint else None
+    state = state or (shorter and TrainingState(legs[-1][0].number, shorter, [], None))
+    done, seats = (state.rounds, state.seats) if state else (0, None)
+    if state:
+        books.restore(state)
+    del state, shorter  # they hold all the play a second time
 
-    def training() -> Training:
-        return Training(store.trace[len(collected) :], forgotten, discovery, history)
-
-    def start(index: int) -> tuple[Eigenoptions, Callable[[], Trace] | None]:
-        options, steps = behavior.options(), int(schedule[index]) if index < len(schedule) else 0
-        explorer = OptionExplorer(options, len(world.action_names), config.explore)
-        return options, arena.start(explorer, steps) if steps else None
-
-    rounds = range(done, len(schedule))
-    with Arena(workers, seed, config.games, seats) as arena, _tensorboard(log_dir, config, done) as board:
-        queued = start(done)
-        for index in progress(label, len(rounds), "rounds", rounds):
-            cycle, round_index = divmod(index, behavior.rounds)
-            transitions, stored = store.trace.transitions, len(store.trace)
-            if round_index == 0 and cycle:
-                cycle_rng = generator(seed, "discover", cycle)
-                discovery = discover(transitions, world, config, cycle_rng, previous=discovery.features)
-                behavior.aim(discovery, transitions)
-            curves = behavior.learn(transitions, round_index, generator(seed, "learn", index))
-            # The next round is queued before this one ends, so that no worker waits for another.
-            (options, acting), queued = queued, start(index + 1)
-            if acting:
-                store.extend(played := acting())
-                if curves:
-                    curves["reward_per_step"] = _reward_per_step(played, discovery, options)
-
-            for name, values in curves.items() if board else ():
-                for option, value in enumerate(values):
-                    board.add_scalar(f"{name}/option_{option}", value, index)
-            curves["stored"] = np.array([cycle, len(store.trace) - stored])
-            if config.replay_steps and len(store.trace) - len(collected) > config.replay_steps:
-                forgotten = np.append(forgotten, _forget(store, len(collected), config.replay_steps))
-                behavior.forget()
-            for name, values in curves.items():
-                history.setdefault(name, []).append(values)
-            if checkpoint and index + 1 < len(schedule) and checkpoint.is_due():
-                checkpoint.save(TrainingState(index + 1, training(), arena.seats, behavior.state()))
-    return behavior.options(), training()
+    total = legs[-1][-1].number + 1
+    with progress(label, total - done, "rounds") as bar, _tensorboard(log_dir, parts, done) as board:
+        for index, leg in enumerate(legs):
+            if done > leg[-1].number:
+                continue
+            if done == leg[0].number:
+                seats = None
+                if index:
+                    store.trace.end_episodes()
+                behavior.set_purposes(cycle.purposes, store.trace.transitions)
+            with Arena(workers, derive_seed(seed, "leg", index) if index else seed, config.games, seats) as arena:
+                for finished in cycle.rounds(arena, leg[done - leg[0].number :]):
+                    books.add(finished, board)
+                    done += 1
+                    bar.update()
+                    if checkpoint and done < total and checkpoint.is_due() and (saved := books.state(done, arena)):
+                        checkpoint.save(saved)
+    return behavior.options(), books.training(with_knowledge=config.cycles > 1)
 
 
-def make_behavior(
-    config: Config, world: World, collected: Trace, discovery: Discovery, rng: np.random.Generator
-) -> Behavior:
-    # Each imports a library that takes a second to load: torch or Numba.
-    actions = len(world.action_names)
-    if isinstance(config.behavior, LookaheadConfig):
-        return Lookahead(config.purposes)
-    if isinstance(config.behavior, DQNConfig):
-        from ..behaviors.dqn import DQNBehavior
+@dataclass
+class Books:
+    """What a run keeps of the cycle's rounds."""
 
-        inputs = fit_inputs(world.features, collected.states, only_changing=config.cycles == 1)
-        signs = signed_purposes(len(discovery.purposes.vectors), config.purposes.signs == "both")
-        return DQNBehavior(config.behavior, inputs, signs, actions, config.device, rng)
-    from ..behaviors.value_iteration import ValueIteration
+    cycle: Cycle
+    parts: Parts
+    config: Config
+    collected: int  # rows at the start of the store
+    forgotten: np.ndarray
+    history: dict[str, list[np.ndarray]]
 
-    return ValueIteration(config.behavior, config.purposes, actions)
+    def add(self, finished: Round, board: Any) -> None:
+        curves, played, limit = dict(finished.curves), finished.played, self.config.replay_steps
+        if curves and played:
+            curves["reward_per_step"] = _reward_per_step(played, self.cycle.purposes, finished.options)
+        for name, values in curves.items() if board else ():
+            for option, value in enumerate(values):
+                board.add_scalar(f"{name}/option_{option}", value, finished.turn.number)
+        curves["stored"] = np.array([finished.turn.cycle, len(played or ())])
+        for name, values in curves.items():
+            self.history.setdefault(name, []).append(values)
+        if limit and len(self.cycle.store.trace) - self.collected > limit:
+            self._forget(limit)
+
+    def training(self, with_knowledge: bool = True) -> Training:
+        cycle, knowledge = self.cycle, self.cycle.behavior.knowledge() if with_knowledge else None
+        play = cycle.store.trace[self.collected :], self.forgotten, self.parts.cell.name
+        return Training(*play, cycle.purposes, cycle.behavior.objective, self.history, knowledge)
+
+    def state(self, rounds: int, arena: Arena) -> TrainingState | None:
+        """None where a user's code holds some of it."""
+        behavior = self.cycle.behavior.state()
+        # Such a function is fitted again on resuming, which needs the play that it had.
+        lost = isinstance(self.cycle.purposes.function, UserFunction) and len(self.forgotten)
+        return None if behavior is None or lost else TrainingState(rounds, self.training(), arena.seats, behavior)
+
+    def restore(self, state: TrainingState) -> None:
+        cycle, training = self.cycle, state.training
+        if training.knowledge is None:
+            cycle.behavior.set_purposes(cycle.purposes, cycle.store.trace.transitions)
+        else:
+            cycle.behavior.load_knowledge(training.knowledge)
+        require_same_cell(training, self.parts)
+        cycle.store.extend(training.experience)
+        self.forgotten, self.history = training.forgotten, training.history
+        purposes = replace(training.purposes, hidden=list(self.config.purposes.ignore_bytes))
+        cycle.purposes = cycle.discoverer.revive(purposes, lambda: cycle.store.trace.transitions)
+        if state.behavior is not None:
+            cycle.behavior.load_state(state.behavior, cycle.purposes)
+
+    def _forget(self, limit: int) -> None:
+        """Removes the oldest whole stretches after collection. A quarter goes, to do this seldom."""
+        trace = self.cycle.store.trace
+        ends = np.flatnonzero(trace.steps["action"] == NO_ACTION) + 1
+        end = ends[np.searchsorted(ends, len(trace) - limit * 3 // 4)]
+        self.forgotten = np.append(self.forgotten, self.parts.cell.timeline(trace[self.collected : end]))
+        self.cycle.store.remove(self.collected, end)
+        self.cycle.behavior.forget()
 
 
-def _acting_steps(config: Config, world: World, collected_steps: int, rounds: int) -> np.ndarray:
-    """The steps that options play in each round of each cycle."""
-    if config.cycles > 1:
-        # The last cycle only learns, so that the saved options rest on all the data.
-        steps, acting, idle = config.explore.frames // world.frame_skip - collected_steps, config.cycles - 1, 1
-    else:
-        frames = config.behavior.frames if isinstance(config.behavior, DQNConfig) else 0
-        steps, acting, idle = frames // world.frame_skip, 1, 0
-    return np.pad(np.diff(np.arange(acting * rounds + 1) * steps // (acting * rounds)), (0, idle * rounds))
+def require_same_cell(training: Training, parts: Parts) -> None:
+    require(
+        not len(training.forgotten) or training.cell == parts.cell.name,
+        "Of the play that replay_steps pushed out, the run has only cells that were counted in another way. "
+        "Start a new run.",
+    )
 
 
-def _forget(store: GrowingTrace, first: int, limit: int) -> np.ndarray:
-    """Removes whole stretches from row `first` on, and returns their timeline. A quarter goes, to do this seldom."""
-    trace = store.trace
-    ends = np.flatnonzero(trace.steps["action"] == NO_ACTION) + 1
-    end = ends[np.searchsorted(ends, len(trace) - limit * 3 // 4)]
-    timeline = trace[first:end].timeline()
-    store.remove(first, end)
-    return timeline
+def _ends(config: Config, parts: Parts, collected_steps: int) -> list[tuple[int, int]]:
+    """The steps that options have played, and the cycles that have passed, at the end of each leg."""
+    skip = parts.world.frame_skip
+    if config.cycles == 1:
+        return [(parts.behavior.frames // skip, 1)]
+    ends = [*config.explore.stops, (config.explore.frames, config.cycles)]
+    return [(frames // skip - collected_steps * parts.data.played, cycles) for frames, cycles in ends]
 
 
-def _reward_per_step(played: Trace, discovery: Discovery, options: Eigenoptions) -> np.ndarray:
+def _reward_per_step(played: Trace, purposes: Purposes, options: Eigenoptions) -> np.ndarray:
     """What each option earned while it acted; NaN for one that did not."""
-    potentials = discovery.features.potentials(played.states, options.directions(discovery.purposes.vectors))
-    sources = np.flatnonzero(played.steps["option"] >= 0)
+    potentials, sources = purposes.potentials(played.states), np.flatnonzero(played.steps["option"] >= 0)
     option = played.steps["option"][sources]
-    earned = np.bincount(option, potentials[sources + 1, option] - potentials[sources, option], len(options))
+    rise = potentials[sources + 1, options.purpose[option]] - potentials[sources, options.purpose[option]]
     steps = np.bincount(option, minlength=len(options))
-    return np.where(steps > 0, earned / steps.clip(1), np.nan)
+    return np.where(steps > 0, options.sign * np.bincount(option, rise, len(options)) / steps.clip(1), np.nan)
 
 
 @contextmanager
-def _tensorboard(log_dir: Path | None, config: Config, first_round: int) -> Iterator[Any]:
-    if log_dir is None or not isinstance(config.behavior, DQNConfig):
+def _tensorboard(log_dir: Path | None, parts: Parts, first_round: int) -> Iterator[Any]:
+    if log_dir is None or not parts.behavior.has_curves:
         yield None
         return
     from torch.utils.tensorboard import SummaryWriter

@@ -1,13 +1,12 @@
 """The state of an unfinished stage."""
 
 import time
-import zipfile
 from collections.abc import Callable
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from . import files
+from .manifest import release
 
 QUICK_SAVE = 0.3  # seconds; a longer save stretches the interval, or saving would come to dominate a long run
 
@@ -18,13 +17,13 @@ class Checkpoint:
     def __init__(self, path: Path, interval: float, claim: Callable[[], None]) -> None:
         self._path, self._interval, self._claim = path, interval, claim
         self._due = time.monotonic() + interval
-        self._version = metadata.version("eigenoptions")
+        self._version = release()
 
     def load(self) -> Any:
         """None where the stage must start again: half of it by another release would be neither's result."""
         try:
             saved = files.read(self._path)
-        except (FileNotFoundError, zipfile.BadZipFile, EOFError):
+        except files.UNREADABLE:
             return None
         return saved["state"] if isinstance(saved, dict) and saved["version"] == self._version else None
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,21 @@ from scipy import sparse
 
 from ...models.dqn.inputs import NetworkInputs
 from ...models.errors import InputError
+from ...models.features.discrete import Digits, SeenStates
 from ...models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from ...models.features.nystrom import Neighborhoods, ProtoValueBasis
-from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions
-from ...models.purposes.spectrum import Eigenpurposes
+from ...models.objectives import PlannedPotentials, ScaledPurposes
+from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions, UserOptions
+from ...models.purposes.base import Purposes
+from ...models.purposes.neural import NeuralPotentials
 from ...models.ram.cells import Cells
 from ...models.tabular.routes import Routes
-from ..artifacts import Discovery, Footage, Training, TrainingState
+from ...models.user_function import NOT_STORED, UserFunction
+from ..artifacts import Footage, Training, TrainingState
 from ..rollout.loop import Seat
-from ..rollout.trace import Trace
+from ..rollout.option_run import OptionRun
+from ..rollout.policies import Excursion, HeldAction
+from ..rollout.trace import VISIT, Trace
 
 OUTLINE = "outline.json"
 
@@ -26,15 +32,23 @@ OUTLINE = "outline.json"
 KINDS: dict[str, type] = {
     "trace": Trace,
     "seat": Seat,
-    "discovery": Discovery,
-    "training": Training,
+    "held_action": HeldAction,
+    "excursion": Excursion,
+    "option_run": OptionRun,
+    "training_2": Training,
     "training_state": TrainingState,
     "footage": Footage,
-    "purposes": Eigenpurposes,
+    "purposes_2": Purposes,
+    "neural_potentials": NeuralPotentials,
+    "scaled_purposes": ScaledPurposes,
+    "planned_potentials": PlannedPotentials,
     "ram_bits": RamBits,
     "one_hot": OneHot,
+    "seen_states": SeenStates,
+    "digits": Digits,
     "observation": Observation,
     "user_features": UserFeatures,
+    "user_function": UserFunction,
     "cells": Cells,
     "proto_value_basis": ProtoValueBasis,
     "neighborhoods": Neighborhoods,
@@ -43,8 +57,28 @@ KINDS: dict[str, type] = {
     "routes": Routes,
     "tabular_options": TabularOptions,
     "lookahead_options": LookaheadOptions,
+    "user_options": UserOptions,
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
+
+
+def _format_1_discovery(features: Any, rows: sparse.csr_array, purposes: dict[str, Any]) -> Purposes:
+    return Purposes(features, len(purposes["vectors"]), rows=rows, **purposes)
+
+
+def _format_1_training(experience: Trace, forgotten: np.ndarray, discovery: Purposes, history: dict) -> Training:
+    visits = np.zeros(len(forgotten), VISIT)
+    for name in forgotten.dtype.names or ():
+        visits[name] = forgotten[name]
+    return Training(experience, visits, None, discovery, None, history, None)
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    **KINDS,
+    "purposes": dict,
+    "discovery": _format_1_discovery,
+    "training": _format_1_training,
+}
 
 
 def to_arrays(artifact: Any) -> dict[str, np.ndarray]:
@@ -55,19 +89,18 @@ def to_arrays(artifact: Any) -> dict[str, np.ndarray]:
             return {key: describe(item, f"{path}.{key}".lstrip(".")) for key, item in items.items()}
 
         if isinstance(value, np.ndarray):
-            arrays[path] = np.ascontiguousarray(value)
+            arrays[path] = np.asarray(value, order="C")
             return {"array": path}
         if isinstance(value, sparse.csr_array):
             parts = {"data": value.data, "indices": value.indices, "indptr": value.indptr}
             return {"sparse": each(parts), "shape": [int(size) for size in value.shape]}
-        if isinstance(value, UserFeatures):
-            return {"kind": "user_features", "fields": {}}
         if dataclasses.is_dataclass(value):
-            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            stored = [field for field in dataclasses.fields(value) if field.metadata != NOT_STORED]
+            fields = {field.name: getattr(value, field.name) for field in stored}
             return {"kind": _NAMES[type(value)], "fields": each(fields)}
         if isinstance(value, dict):
             return {"dict": each(value)}
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return [describe(item, f"{path}.{index}") for index, item in enumerate(value)]
         return value.item() if isinstance(value, np.generic) else value
 
@@ -88,9 +121,9 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> Any:
                 matrix.check_format()
                 return matrix
             case {"kind": kind, "fields": fields}:
-                if kind not in KINDS:
+                if kind not in _BUILDERS:
                     raise InputError(f"The run holds a {kind!r}, which this version of eigenoptions does not know.")
-                return KINDS[kind](**each(fields))
+                return _BUILDERS[kind](**each(fields))
             case {"dict": items}:
                 return each(items)
             case list():

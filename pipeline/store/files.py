@@ -1,13 +1,14 @@
 """Reading and writing single files. A file appears whole or not at all."""
 
-import hashlib
 import json
 import os
+import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 import safetensors.numpy
@@ -16,6 +17,7 @@ import yaml
 from .codec import from_arrays, to_arrays
 
 PARTIAL = ".partial"
+UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError)
 
 
 @contextmanager
@@ -64,8 +66,18 @@ def read(path: Path) -> Any:
     return path.read_bytes()
 
 
-def checksum(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def is_readable(path: Path) -> bool:
+    """Whether it is a whole file of its type, whoever wrote it."""
+    try:
+        if path.suffix == ".npz":
+            with ZipFile(path) as archive:
+                return archive.testzip() is None
+        (safetensors.numpy.load_file if path.suffix == ".safetensors" else read)(path)
+    except UNREADABLE:
+        return False
+    return True
+
+
+def copy(source: Path, path: Path) -> None:
+    with replacing(path) as partial:
+        shutil.copyfile(source, partial)

@@ -1,132 +1,236 @@
-"""A run folder being written: finished stages are kept, and a different run is never overwritten."""
+"""A run folder being written. Finished stages are kept; a different run or a changed file is never overwritten."""
 
-import shutil
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ...models.errors import InputError
+from ...models.errors import InputError, require
+from ..artifacts import Training
 from ..config import flatten
+from ..fingerprint import file_checksum
 from ..naming import NOT_IDENTITY
+from ..plan import Plan
 from . import files
 from .checkpoint import Checkpoint
-from .manifest import MANIFEST, STAGE_FILES, is_finished, new_manifest, read_manifest
+from .contents import Contents
+from .manifest import FORMAT, MANIFEST, STAGE_FILES, is_finished, new_manifest, read_manifest, release
+from .sameness import differences, stored_hashes
+from .upgrades import CONFIG, read_settings, settings_as_stored
+
+log = logging.getLogger(__name__)
 
 LOCK = ".lock"
+STAGES = list(STAGE_FILES)
+COPIED = ("collect", "discover", "train")  # from other runs; an evaluation shares its pieces instead
+DRAWINGS = ("evaluation.npz", "report.html")  # they only show the other files' results
+Compute = Callable[[], Sequence[Any]]
 
 
 class RunFolder:
-    def __init__(self, path: Path, input_hashes: dict[str, str], shared: Path | None) -> None:
-        """`shared` is where the jobs of a sweep leave stages for each other."""
-        self.path, self._hashes, self._shared = path, input_hashes, shared
+    def __init__(self, plan: Plan) -> None:
+        self.path, self._plan, self._hashes = plan.path, plan, plan.hashes
         self._manifest: dict[str, Any] = {}
+        self._kept: dict[Path, list[str]] = {}
+        self.contents = Contents(self.path, self._manifest, plan.parts)
 
     @contextmanager
-    def opened(self, settings: dict[str, Any], environment: dict[str, Any]) -> Iterator[None]:
-        if self.path.is_file() or (self._holds_files() and not (self.path / MANIFEST).exists()):
-            raise InputError(f"{self.path} holds files that are not a run. Choose another run_dir.")
+    def opened(self, wait: bool = False) -> Iterator[None]:
+        is_other = self.path.is_file() or (self._holds_files() and not (self.path / MANIFEST).exists())
+        require(not is_other, f"{self.path} holds files that are not a run. Choose another run_dir.")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.path / LOCK, timeout=0).acquire()
+            lock = FileLock(self.path / LOCK, timeout=-1 if wait else 0).acquire()
         except Timeout:
             raise InputError(f"Another process is writing to {self.path}. Wait, or choose another run_dir.") from None
         with lock:
-            if (self.path / MANIFEST).exists():
-                self._manifest = read_manifest(self.path)
-                self._refuse_different_run(settings)
-            if not self._manifest.get("stages"):
-                self._manifest = new_manifest(environment)
-                self._save_manifest()
-            files.write(self.path / "config.yaml", settings)
+            if (self.path / MANIFEST).exists() and (stored := read_manifest(self.path))["stages"]:
+                self._manifest |= stored
+                self._take_over()
+            else:
+                self._manifest |= new_manifest(self._plan.world.description)
+                self._save()
             yield
+            self._say_what_was_kept()
 
-    def stage(self, name: str, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
-        """The content of the stage's files: as stored here, as another job stored it, or newly computed."""
-        if self._intact(name):
-            return self._read(name)
-        if self._shared is None or name not in ("collect", "discover", "train"):
+    def stage(self, name: str, compute: Compute) -> None:
+        """Sees to it that the folder has the stage: as it is, from another run, or newly computed."""
+        if is_finished(self._manifest, name):
+            return self._complete(name, compute)
+        if name not in COPIED:
             return self._compute(name, compute)
-        shared = self._shared / f"{name}-{self._hashes[name][:16]}"
-        self._shared.mkdir(parents=True, exist_ok=True)
-        # Jobs that need the same stage wait for the first, which then leaves the path of its folder.
-        with FileLock(shared.with_suffix(LOCK)):
-            if shared.exists() and self._copy_from(self._shared / shared.read_text("utf-8"), name):
-                return self._read(name)
-            contents = self._compute(name, compute)
-            files.write(shared, f"../{self.path.name}".encode())
-            return contents
+        if self._copy_from(self._plan.source, name):
+            return None
+        if (shared := self._plan.shared) is None:
+            return self._compute(name, compute)
+        shared.mkdir(parents=True, exist_ok=True)
+        note = shared / f"{name}-{self._hashes[name][:16]}"
+        # Jobs that need the same stage wait for the first, which then leaves the name of its folder.
+        with FileLock(note.with_suffix(LOCK)):
+            if not (note.exists() and self._copy_from(shared.parent / Path(note.read_text("utf-8")).name, name)):
+                self._compute(name, compute)
+                files.write(note, self.path.name.encode())
+        return None
 
-    def checkpoint(self, stage: str, interval: float) -> Checkpoint:
+    def shorter_training(self) -> Training | None:
+        """That of `start_from`, if this run lengthens it."""
+        source = self._plan.source
+        if source and self._plan.shorter and self._usable(source, "train", self._plan.shorter):
+            log.warning(f"Going on from the last cycle of {source}.")
+            return files.read(source / "training.npz")
+        return None
+
+    def checksums(self, stage: str) -> dict[str, str]:
+        return self._manifest["stages"][stage]["files"]
+
+    def checkpoint(self, stage: str, part: str = "") -> Checkpoint:
         def claim() -> None:
-            self._manifest["stages"].setdefault(stage, {"input_hash": self._hashes[stage]})
-            self._save_manifest()
+            if stage not in self._manifest["stages"]:
+                self._manifest["stages"][stage] = {"input_hash": self._hashes[stage], "release": release()}
+                self._save()
 
-        return Checkpoint(self._checkpoint_path(stage), interval, claim)
+        path = self.path / "-".join(filter(None, [stage, part, "checkpoint.npz"]))
+        return Checkpoint(path, self._plan.config.checkpoint_seconds, claim)
 
-    def _compute(self, name: str, compute: Callable[[], Sequence[Any]]) -> Sequence[Any]:
-        started = time.perf_counter()
-        contents = compute()
-        for file, content in zip(STAGE_FILES[name], contents, strict=True):
-            files.write(self.path / file, content)
-        self._finish(name, {"seconds": round(time.perf_counter() - started, 3)})
-        return contents
+    def _take_over(self) -> None:
+        """Settings may change only for stages that have left nothing here yet."""
+        manifest, plan = self._manifest, self._plan
+        hashes = stored_hashes(self.path, manifest, plan)
+        if any(hashes[name] != self._hashes[name] for name in manifest["stages"] if name != "report"):
+            raise InputError(
+                f"{self.path} holds a different run (it has {differences(self.path, manifest, plan)}). "
+                "Choose another run_dir, or delete that one."
+            )
+        self._require_unedited_config()
+        redraws = hashes["report"] != self._hashes["report"]
+        for stage in STAGES[: STAGES.index(plan.config.until) + 1]:
+            for path in self._changed(stage):
+                if stage == "report" and not redraws:
+                    continue
+                require(
+                    not files.is_readable(path),
+                    f"{path} was changed after the run wrote it, and is left as it is. Move it away to have it "
+                    f"rebuilt.{' Your own vectors enter as purposes.vectors=mine.npy.' * (stage == 'discover')}",
+                )
+                log.warning(f"{path} is damaged, and is kept as {path.name}.damaged.")
+                path.replace(f"{path}.damaged")
+        if "code" not in manifest and plan.code:
+            log.warning(f"{self.path} has no record of your code ({', '.join(plan.code)}); taking it as unchanged.")
+        if redraws:
+            manifest["stages"].pop("report", None)
+        if hashes != self._hashes or not (self.path / CONFIG).is_file() or not (self.path / CONFIG).stat().st_size:
+            self._save()
 
-    def _copy_from(self, path: Path, name: str) -> bool:
-        other = RunFolder(path, self._hashes, None)
-        if not (path / MANIFEST).exists():
-            return False
-        other._manifest = read_manifest(path)
-        if not other._intact(name):
-            return False
-        for file in STAGE_FILES[name]:
-            with files.replacing(self.path / file) as partial:
-                shutil.copyfile(path / file, partial)
-        self._finish(name, {"seconds": 0.0, "reused_from": path.name})
+    def _require_unedited_config(self) -> None:
+        path = self.path / CONFIG
+        if path.is_file() and path.stat().st_size:
+            copy, truth = flatten(read_settings(path)), flatten(settings_as_stored(self.path, self._manifest))
+            edited = [key for key in copy | truth if key not in NOT_IDENTITY and copy.get(key) != truth.get(key)]
+            require(
+                not edited,
+                f"{path} was changed after the run wrote it ({', '.join(edited[:4])}), and is left as it is. "
+                f"Move it away to go on, or use start_from={self.path} with the new settings.",
+            )
+
+    def _complete(self, name: str, compute: Compute) -> None:
+        """Rebuilds the missing files of a finished stage, unless they would not fit the files that are left."""
+        entry = self._manifest["stages"][name]
+        missing = [file for file in STAGE_FILES[name] if not (self.path / file).exists()]
+        later = [stage for stage in STAGES[STAGES.index(name) :] if is_finished(self._manifest, stage)]
+        left = [file for stage in later for file in STAGE_FILES[stage] if (self.path / file).exists()]
+        if not missing:
+            self._kept.setdefault(self.path, []).append(name)
+        elif set(left) <= set(DRAWINGS):
+            require(not any(map(self._changed, later)), f"Move the changed {' and '.join(left)} out of {self.path}.")
+            for stage in later:
+                del self._manifest["stages"][stage]
+            self._compute(name, compute)
+        # Only collection has stayed the same from release to release.
+        elif not ((entry["release"] == release() or name == "collect") and self._rebuild(name, missing, compute)):
+            log.warning(
+                f"{' and '.join(missing)} of {self.path} cannot be rebuilt as release {entry['release']} made it. "
+                f"The other files stay as they are; start_from={self.path} makes a new, whole run."
+            )
+
+    def _rebuild(self, name: str, missing: list[str], compute: Compute) -> bool:
+        self._say_what_was_kept()
+        contents = dict(zip(STAGE_FILES[name], compute(), strict=True))
+        self._remove_checkpoints(name)
+        with TemporaryDirectory(dir=self.path) as scratch:
+            for file in missing:
+                files.write(Path(scratch, file), contents[file])
+            if any(file_checksum(Path(scratch, file)) != self.checksums(name)[file] for file in missing):
+                return False
+            for file in missing:
+                Path(scratch, file).replace(self.path / file)
+        log.warning(f"Rebuilt {' and '.join(missing)}, the same as before.")
         return True
 
+    def _compute(self, name: str, compute: Compute) -> None:
+        self._say_what_was_kept()
+        started = time.perf_counter()
+        for file, content in zip(STAGE_FILES[name], compute(), strict=True):
+            files.write(self.path / file, content)
+            self.contents.in_memory[file] = content
+        self._finish(name, {"release": release(), "seconds": round(time.perf_counter() - started, 3)})
+
+    def _copy_from(self, other: Path | None, name: str) -> bool:
+        if other is None or not (entry := self._usable(other, name, self._hashes[name])):
+            return False
+        for file in STAGE_FILES[name]:
+            files.copy(other / file, self.path / file)
+        self._finish(name, {"release": entry["release"], "seconds": 0.0, "reused_from": other.name})
+        self._kept.setdefault(other, []).append(name)
+        return True
+
+    def _usable(self, other: Path, name: str, wanted: str) -> dict[str, Any] | None:
+        """Another run's entry for a stage, if it is whole and follows from the same earlier files."""
+        if not (other / MANIFEST).exists() or not is_finished(manifest := read_manifest(other), name):
+            return None
+        stages = manifest["stages"]
+        follows = all(stages[earlier]["files"] == self.checksums(earlier) for earlier in STAGES[: STAGES.index(name)])
+        if not follows or stored_hashes(other, manifest, self._plan)[name] != wanted:
+            return None
+        if any(file_checksum(other / file) != checksum for file, checksum in stages[name]["files"].items()):
+            log.warning(f"The {name} stage of {other} has a missing or changed file, so it is done again.")
+            return None
+        return stages[name]
+
     def _finish(self, name: str, details: dict[str, Any]) -> None:
-        stages, checksums = self._manifest["stages"], self._checksums(name)
-        if is_finished(self._manifest, name) and stages[name]["files"] != checksums:
-            # A damaged stage came out differently this time, so the later ones no longer follow from it.
-            for later in list(STAGE_FILES)[list(STAGE_FILES).index(name) + 1 :]:
-                stages.pop(later, None)
-                self._checkpoint_path(later).unlink(missing_ok=True)
-        stages[name] = {"input_hash": self._hashes[name], "files": checksums, **details}
-        self._save_manifest()
-        self._checkpoint_path(name).unlink(missing_ok=True)
+        checksums = {file: file_checksum(self.path / file) for file in STAGE_FILES[name]}
+        self._manifest["stages"][name] = {"input_hash": self._hashes[name], "files": checksums, **details}
+        self._save()
+        self._remove_checkpoints(name)
 
-    def _intact(self, name: str) -> bool:
-        stored = self._manifest["stages"].get(name, {})
-        return stored.get("input_hash") == self._hashes[name] and stored.get("files") == self._checksums(name)
+    def _changed(self, stage: str) -> list[Path]:
+        recorded = self._manifest["stages"].get(stage, {}).get("files", {})
+        paths = [self.path / file for file in STAGE_FILES[stage] if file in recorded]
+        return [path for path in paths if file_checksum(path) not in (None, recorded[path.name])]
 
-    def _refuse_different_run(self, settings: dict[str, Any]) -> None:
-        """Settings may change only for stages that have left nothing here yet."""
-        if all(stage["input_hash"] == self._hashes[name] for name, stage in self._manifest["stages"].items()):
-            return
-        old, new = flatten(files.read(self.path / "config.yaml")), flatten(settings)
-        changed = [
-            f"{key}={old.get(key)}" for key in old | new if key not in NOT_IDENTITY and old.get(key) != new.get(key)
-        ]
-        raise InputError(
-            f"{self.path} holds a different run (it has {', '.join(changed[:4]) or 'another ROM or layout'}). "
-            "Choose another run_dir, or delete that one."
-        )
+    def _remove_checkpoints(self, stage: str) -> None:
+        for path in self.path.glob(f"{stage}-*checkpoint.npz"):
+            path.unlink()
 
     def _holds_files(self) -> bool:
         return any(entry.name not in (LOCK, MANIFEST + files.PARTIAL) for entry in self.path.glob("*"))
 
-    def _checkpoint_path(self, stage: str) -> Path:
-        return self.path / f"{stage}-checkpoint.npz"
+    def _say_what_was_kept(self) -> None:
+        if kept := [f"{', '.join(names)} from {path}" for path, names in self._kept.items()]:
+            log.warning(f"Kept {'; '.join(kept)}.")
+        self._kept = {}
 
-    def _checksums(self, name: str) -> dict[str, str | None]:
-        return {file: files.checksum(self.path / file) for file in STAGE_FILES[name]}
-
-    def _read(self, name: str) -> tuple:
-        return tuple(files.read(self.path / file) for file in STAGE_FILES[name])
-
-    def _save_manifest(self) -> None:
-        files.write(self.path / MANIFEST, self._manifest)
+    def _save(self) -> None:
+        manifest, settings = self._manifest, self._plan.settings
+        manifest.setdefault("first_format", manifest["format"])
+        before = flatten(manifest.get("settings", {}))
+        manifest |= {"format": FORMAT, "settings": settings, "code": self._plan.code}
+        files.write(self.path / MANIFEST, manifest)
+        with suppress(InputError):
+            if before == flatten(settings) and read_settings(self.path / CONFIG):
+                return
+        files.write(self.path / CONFIG, settings)

@@ -3,13 +3,14 @@
 import json
 import shutil
 import subprocess
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from ...models.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 STAGE_FILES = {
@@ -33,13 +34,20 @@ def new_manifest(environment: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+@cache
+def release() -> str:
+    return metadata.version("eigenoptions")
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         version = int(manifest["format"])
+        for stage in manifest["stages"].values() if version <= FORMAT else ():
+            stage.setdefault("release", manifest["versions"]["eigenoptions"])
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{folder / MANIFEST} is damaged, or not a run's manifest.") from None
     if version > FORMAT:
         raise InputError(

@@ -1,9 +1,10 @@
 """A stored run, as users see it."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -11,80 +12,78 @@ from scipy import sparse
 from ...models.errors import InputError
 from ...models.features.maps import Features
 from ...models.options import Eigenoptions
-from ...models.purposes.spectrum import Eigenpurposes
+from ...models.purposes.base import Purposes
 from ...models.transitions import Transitions
-from ..artifacts import Discovery
 from ..rollout.trace import Trace
-from . import files
-from .manifest import STAGE_FILES, is_finished, read_manifest
+from .contents import Contents
+from .manifest import read_manifest
+from .upgrades import settings_as_stored
+
+if TYPE_CHECKING:
+    from ..parts.assembly import Parts
 
 DENSE_ENTRIES = 2**28
+Network = Callable[[int, int], Any]
 
 
 class Result:
     """Each part is read when it is first used. With `cycles > 1` they are those of the last cycle."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+    def __init__(self, path: Path, parts: "Parts | None" = None, network: Network | None = None) -> None:
+        self.path, self._network = path.absolute(), network
         self.manifest = read_manifest(path)
-        self.config: dict[str, Any] = files.read(path / "config.yaml")
-        for stage, names in STAGE_FILES.items():
-            stored = self.manifest["stages"].get(stage, {}).get("files")
-            for name in names if stored and stage != "report" else ():
-                if files.checksum(path / name) != stored[name]:
-                    raise InputError(f"{path / name} is missing or damaged. Repeat the run's command to rebuild it.")
+        self.config: dict[str, Any] = settings_as_stored(path, self.manifest)
+        self.contents = Contents(self.path, self.manifest, parts)
 
     @cached_property
     def transitions(self) -> Transitions:
         """What T was built from, one game after another."""
-        trace = self._read("collect", "transitions.npz")
-        if self._has_cycled:
-            trace = Trace.join([trace, self._read("train", "training.npz").experience]).sort_by_game()
-        return trace.transitions
+        contents = self.contents
+        if contents.has_cycled:
+            return Trace.join([contents.collected, contents.training.experience]).sort_by_game().transitions
+        return contents.collected.transitions
 
     @cached_property
     def difference_rows(self) -> np.ndarray | sparse.csr_array:
         """T. It stays sparse where a dense one would have over 2²⁸ entries."""
-        rows = self._discovery.rows
+        if (rows := self.purposes.rows) is None:
+            raise InputError("This run's purposes are functions, so it has no T.")
         # Wide enough that a user's T.T @ T does not overflow.
         rows = rows.astype(np.int32) if rows.dtype == np.int8 else rows
         return rows.toarray() if np.prod(rows.shape) <= DENSE_ENTRIES else rows
 
     @property
     def features(self) -> Features:
-        return self._discovery.features
+        return self.purposes.features
 
     @property
-    def purposes(self) -> Eigenpurposes:
-        return self._discovery.purposes
+    def purposes(self) -> Purposes:
+        return self.contents.purposes
 
     @cached_property
     def options(self) -> Eigenoptions:
-        return self._read("train", "options.safetensors")
+        if self._network is None:
+            return self.contents.options
+        from ..behaviors.own_network import with_network
 
-    @cached_property
+        return with_network(self.contents.options, self._network)
+
+    @property
     def metrics(self) -> dict[str, Any]:
-        return self._read("evaluate", "metrics.json")
+        return self.contents.read("metrics.json")
 
     def __repr__(self) -> str:
         return f"Result({str(self.path)!r})"
 
-    @cached_property
-    def _discovery(self) -> Discovery:
-        if self._has_cycled:
-            return self._read("train", "training.npz").discovery
-        return self._read("discover", "purposes.npz")
+    def __deepcopy__(self, _: dict) -> "Result":
+        return self
 
-    @property
-    def _has_cycled(self) -> bool:
-        return self.config["cycles"] > 1 and is_finished(self.manifest, "train")
-
-    def _read(self, stage: str, name: str) -> Any:
-        if not is_finished(self.manifest, stage):
-            raise InputError(f"{self.path} stopped before the {stage} stage. Run it again with until={stage}.")
-        return files.read(self.path / name)
+    def __reduce__(self) -> tuple:
+        return Result, (self.path, None, self._network)
 
 
-def load_run(path: str | os.PathLike[str]) -> Result:
-    """Opens a run folder. Nothing in it is executed or imported."""
-    return Result(Path(path).expanduser())
+def load_run(path: "str | os.PathLike[str] | Result", network: Network | None = None) -> Result:
+    """Opens a run folder. Nothing in it is executed or imported; `network` is the class of its `behavior.network`."""
+    if isinstance(path, Result):
+        return Result(path.path, network=network) if network else path
+    return Result(Path(path).expanduser(), network=network)

@@ -1,0 +1,63 @@
+"""Purposes, and the protocol of the methods that find them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+
+from ..features.maps import Features, chunks
+from ..transitions import Transitions, without_bytes
+
+SCALE_STEPS = 50_000
+ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Purposes:
+    """Each purpose gives every observation a number, its potential, and rewards a step with the rise in it.
+
+    The potentials are `vectors` times φ, or else what `function` gives. The other fields are extras.
+    """
+
+    features: Features
+    count: int
+    vectors: np.ndarray | None = None  # [count, features]
+    function: Callable[[np.ndarray], np.ndarray] | None = None
+    rows: sparse.csr_array | None = None  # T
+    rank: int | None = None  # of T
+    eigenvalues: np.ndarray | None = None  # [count]; the Rayleigh quotient where a vector is not an eigenvector
+    spectrum: np.ndarray | None = None  # the eigenvalues that were computed, ascending
+    hidden: Sequence[int] = field(default_factory=list)  # RAM bytes that read as zero
+
+    def potentials(self, obs: Any, which: np.ndarray | slice = ALL) -> np.ndarray:
+        """[n, count], for a batch of observations. `which` picks some of the purposes."""
+        obs = self.features.checked(obs)
+        if self.function is None:
+            assert self.vectors is not None
+            return self.features.potentials(without_bytes(obs, self.hidden), self.vectors[which])
+        potentials = np.empty((len(obs), self.count))
+        for part in chunks(len(obs)):
+            potentials[part] = self.function(without_bytes(obs[part], self.hidden)).reshape(-1, self.count)
+        return potentials[:, which]
+
+    def reward_sizes(self, transitions: Transitions | None = None) -> np.ndarray:
+        """The root mean square of each purpose's reward: over the rows of T, or without it over the transitions."""
+        if self.rows is not None and self.vectors is not None:
+            rows, vectors = self.rows, self.vectors.T.copy()
+            squares = np.sum([((rows[part] @ vectors) ** 2).sum(axis=0) for part in chunks(rows.shape[0])], axis=0)
+            sizes, values = np.sqrt(squares / rows.shape[0]), self.vectors.T
+        else:
+            assert transitions is not None
+            sources = transitions.sources[:: len(transitions) // SCALE_STEPS + 1]
+            values, after = (self.potentials(transitions.states[rows]) for rows in (sources, sources + 1))
+            sizes = np.sqrt(((after - values) ** 2).mean(axis=0))
+        # Where a purpose never changes, rounding must not be scaled up into a reward.
+        return np.maximum(sizes, 1e-9 * np.abs(values).max(axis=0).clip(1e-99))
+
+
+class PurposeMethod(Protocol):
+    def fit(self, transitions: Transitions, features: Features, count: Any, rng: np.random.Generator) -> Any:
+        """Vectors [count, features], a function from observations to [n, count], or `Purposes`."""
+        ...

@@ -1,0 +1,71 @@
+seed: 0
+run_dir: stored/downstream
+until: evaluate
+workers: 1
+device: auto
+games: 2
+cycles: 3
+replay_steps: null
+checkpoint_seconds: 30.0
+objective: null
+env:
+  kind: atari
+  game: freeway
+  frame_skip: 4
+  sticky: 0.25
+  episode_frames: 108000
+features:
+  kind: cells
+  width: 8
+  context: true
+collect:
+  policy: random
+  rows: null
+  frames: 2000
+purposes:
+  count: 2
+  at_most: null
+  laplacian: normalized
+  select: smoothest
+  signs: positive
+  rarity: 2.0
+  ignore_bytes: []
+behavior:
+  kind: value_iteration
+  discount: 0.997
+  lives: true
+  motion: true
+  routes: true
+  least_chance: 0.05
+  tolerance: 0.0001
+explore:
+  frames: 3200
+  epsilon: 0.0
+  option_steps: 400
+  momentum: 0.5
+  patience: 25
+  wander_steps: 15
+evaluate:
+  baselines: []
+  seeds: 2
+  frames: 200
+  starts: 2
+  horizon: 10
+  score_frames: 40
+  detailed: null
+  screen_steps: 100
+  studies: []
+  episodes: 500
+  trials: 100
+  tasks: 10
+  downstream:
+    discount: 0.99
+    hidden:
+    - 4
+    updates: 24
+    batch_size: 128
+    learning_rate: 0.001
+    target_rate: 0.05
+    frames: 4800
+    threads: 1
+    tests: 2

@@ -1,0 +1,72 @@
+seed: 0
+run_dir: stored/maze
+until: report
+workers: 1
+device: auto
+games: 2
+cycles: 1
+replay_steps: null
+checkpoint_seconds: 30.0
+objective: null
+env:
+  kind: maze
+  layout: four_rooms
+  episode_steps: 1000
+features:
+  kind: native
+collect:
+  policy: exhaustive
+  rows: null
+  frames: 1000000
+purposes:
+  count: 2
+  at_most: null
+  laplacian: normalized
+  select: smoothest
+  signs: both
+  rarity: null
+  ignore_bytes: []
+behavior:
+  kind: value_iteration
+  discount: 0.9
+  lives: false
+  motion: false
+  routes: false
+  least_chance: 0.0
+  tolerance: 1.0e-13
+explore:
+  frames: 2000000
+  epsilon: 0.1
+  option_steps: 100
+  momentum: 0.0
+  patience: null
+  wander_steps: 15
+evaluate:
+  baselines:
+  - random
+  - ez_greedy
+  - random_directions
+  seeds: 2
+  frames: 200
+  starts: 2
+  horizon: 10
+  score_frames: 40
+  detailed: null
+  screen_steps: 100
+  studies:
+  - diffusion_time
+  episodes: 500
+  trials: 100
+  tasks: 10
+  downstream:
+    discount: 0.99
+    hidden:
+    - 128
+    - 128
+    updates: 12000
+    batch_size: 128
+    learning_rate: 0.001
+    target_rate: 0.05
+    frames: 0
+    threads: 1
+    tests: 8
