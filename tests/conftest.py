@@ -1,5 +1,7 @@
+import importlib
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,9 @@ TINY_CYCLES = [
     "cycles=4",
 ]
 
+MAZE = ["env=maze", "env.layout=i_maze", "purposes.count=2", "evaluate.studies=[]", "until=evaluate", *QUICK_EVALUATION]
+WALK = [*MAZE, "collect.policy=random", "collect.frames=2k", "games=2"]
+
 
 def rewards_for(features, directions, step_cost, replay):
     from eigenoptions.models.dqn.rewards import intrinsic_rewards
@@ -68,6 +73,27 @@ def run_here(tmp_path, monkeypatch):
     """`run`, with its default folders inside the test's own."""
     monkeypatch.chdir(tmp_path)
     return lambda *overrides: run(list(overrides))
+
+
+@pytest.fixture
+def own_module(tmp_path, monkeypatch):
+    """Writes a module of the user's, as a new process would find it."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    names = set()
+
+    def forget():
+        for name in names:
+            sys.modules.pop(name, None)
+
+    def write(source, name="mine"):
+        (tmp_path / f"{name}.py").write_text(textwrap.dedent(source))
+        names.add(name)
+        forget()
+        importlib.invalidate_caches()
+
+    yield write
+    forget()
 
 
 @pytest.fixture(scope="session")

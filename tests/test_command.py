@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from conftest import TINY, command
 
+from eigenoptions.models.compiled import compiled
 from eigenoptions.models.errors import InputError
 from eigenoptions.models.options import TabularOptions
 from eigenoptions.models.ram.cells import Cells
-from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline import load_run, memory
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.atari import Atari
 from eigenoptions.pipeline.evaluation.probes import Start, run_policies
@@ -75,6 +76,16 @@ def test_mistakes_get_one_line(tmp_path, arguments, message):
         (["behavior.hidden=[1e6,1e6]"], "GiB.*network"),
         (["evaluate.starts=1e9"], "GiB.*evaluation"),
         (["env=gym", "env.id=ale_py:ALE/Pong-v5", "collect.rows=1M"], "100,800 features, and the limit"),
+        (["explore.frames=1M"], "explore.frames would have no effect.*cycles > 1"),
+        (["cycles=2", "behavior.frames=1k"], "behavior.frames would have no effect"),
+        (["purposes.at_most=3"], "purposes.at_most would have no effect"),
+        (["env=maze", "collect.rows=50"], "collect.rows would have no effect.*exhaustive"),
+        (["+purposes.kwargs.discount=0.5"], "purposes.kwargs would have no effect"),
+        (["evaluate.downstream.tests=2"], "evaluate.downstream.frames is 0"),
+        (["experiment=explore", "env=maze"], "do not go together.*env.game"),
+        (["env=gym", "+env.kwargs.gravity=3"], "env.kwargs=.*gravity"),
+        (["purposes.select=smothest"], "not one of smoothest"),
+        (["start_from=nowhere"], "not a run folder"),
         (["env=maze", "env.layout=missing.txt"], "four_rooms"),
         (["env=gym", "env.id=Pendulum-v1"], "continuous"),
         (["env=gym", "env.id=Nope-v0"], "module:Id"),
@@ -121,3 +132,58 @@ def test_a_sweep_survives_a_failure_and_shares_stages(tmp_path):
     compared = command("sweep", cwd=tmp_path, name="eigenoptions-compare")
     assert "behavior.discount=0.5" in compared.stdout
     assert (tmp_path / "sweep" / "comparison" / "comparison.html").exists()
+
+
+def test_an_experiment_of_ones_own_and_a_runs_config_both_serve(tmp_path):
+    (tmp_path / "own" / "experiment").mkdir(parents=True)
+    text = "# @package _global_\ndefaults:\n  - override /env: maze\nenv:\n  layout: i_maze\nuntil: discover\n"
+    (tmp_path / "own" / "experiment" / "mine.yaml").write_text(text)
+    own = "--config-dir", "own", "experiment=mine"
+    assert "layout: i_maze" in command(*own, "--help", cwd=tmp_path).stdout
+    assert command(*own, "seed=3", "run_dir=first", cwd=tmp_path).returncode == 0
+    again = "--config-dir", "first", "--config-name", "config", "purposes.count=3", "until=discover", "run_dir=second"
+    assert command(*again, cwd=tmp_path).returncode == 0
+    second = load_run(tmp_path / "second")
+    assert second.config["seed"] == 3 and second.purposes.vectors.shape == (3, 19)
+    (tmp_path / "own" / "experiment" / "mine.yaml").write_text(text + "explore:\n  frames: 1M\n")
+    assert "explore.frames would have no effect" in command(*own, cwd=tmp_path).stderr
+
+
+def test_run_leaves_the_callers_global_state_alone(tmp_path):
+    (tmp_path / "app.py").write_text(f"""
+import pathlib, random
+import hydra, matplotlib, numpy, torch
+from eigenoptions.pipeline import run
+
+def state():
+    generators = random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+    return generators, torch.get_num_threads(), torch.is_grad_enabled(), repr(dict.items(matplotlib.rcParams))
+
+@hydra.main(version_base="1.1", config_path=None)
+def job(config):
+    before = state()
+    run(["env=gym", *{TINY}, "until=" + config.until])
+    pathlib.Path("same").write_text(str(state() == before))
+
+job()""")
+    subprocess.run([sys.executable, "app.py", "-m", "+until=report,collect"], cwd=tmp_path, check=True)
+    assert [path.read_text() for path in tmp_path.glob("multirun/*/*/[01]/same")] == ["True"] * 2
+
+
+@pytest.mark.parametrize("limited_by", ["slurm", "cgroup"])
+def test_the_memory_check_reads_the_jobs_limit(run_here, tmp_path, monkeypatch, limited_by):
+    if limited_by == "slurm":
+        monkeypatch.setenv("SLURM_MEM_PER_NODE", "512")
+    else:
+        (tmp_path / "job" / "step").mkdir(parents=True)
+        for name, text in {"own": "0::/job/step", "job/memory.max": 2**29, "job/step/memory.max": "max"}.items():
+            (tmp_path / name).write_text(f"{text}\n")
+        monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+        monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    with pytest.raises(InputError, match=r"it may use 0\.5"):
+        run_here("experiment=explore", "explore.frames=20M")
+
+
+def test_loops_compile_where_numba_can_keep_no_cache(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    assert compiled(lambda x: x + 1)(1) == 2

@@ -12,9 +12,11 @@ from torch.utils._pytree import tree_leaves
 from eigenoptions.models.dqn.cuda_graph import CudaGraphed
 from eigenoptions.models.dqn.inputs import fit_inputs
 from eigenoptions.models.dqn.networks import DuelingHeads
-from eigenoptions.models.dqn.replay import sample_steps
+from eigenoptions.models.dqn.replay import DeviceRows, sample_steps
+from eigenoptions.models.errors import InputError
 from eigenoptions.models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
+from eigenoptions.pipeline.behaviors.device import choose_device
 from eigenoptions.pipeline.behaviors.learner import Learner
 from eigenoptions.pipeline.config import compose
 
@@ -143,3 +145,22 @@ def test_the_seed_fixes_a_run_on_a_gpu(run_here):
     runs = [run_here(*TINY, "device=cuda", "until=train", f"run_dir={name}") for name in "ab"]
     assert runs[0].options.head_weight.any()
     assert np.array_equal(runs[0].options.head_weight, runs[1].options.head_weight)
+
+
+def test_a_gpu_without_kernels_leaves_the_work_to_the_cpu(monkeypatch, caplog):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert choose_device.__wrapped__("auto").type == "cpu" and "no kernel image" in caplog.text
+    with pytest.raises(InputError, match="device=cpu"):
+        choose_device.__wrapped__("cuda")
+
+
+def test_rows_on_a_device_grow_within_their_reservation():
+    rows, places = DeviceRows(100), set()
+    for start in range(0, 100, 10):
+        rows.extend(torch.arange(start, start + 10), torch.device("cpu"))
+        places.add(rows.tensor.data_ptr())
+    assert len(places) == 1 and rows.tensor.tolist() == list(range(100))

@@ -1,10 +1,16 @@
 """The manual's examples run as they are written."""
 
 import re
+import runpy
+import shlex
 import shutil
 from pathlib import Path
 
+import gymnasium
 import pytest
+from conftest import QUICK_EVALUATION, command
+
+from eigenoptions.pipeline import load_run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,6 +39,60 @@ def test_reading_a_run(stored_run):
 def test_a_stable_baselines_agent_trains_through_the_wrapper(stored_run):
     agent = names_after(examples("options.md")[1])["agent"]
     assert agent.num_timesteps == 100 and agent.replay_buffer.actions.max() >= 3
+
+
+def test_options_work_with_stable_baselines_atari_preprocessing(stored_run):
+    agent = names_after(examples("options.md")[2])["agent"]
+    assert agent.observation_space.shape == (4, 84, 84) and agent.action_space.n == 5 and agent.num_timesteps == 16
+
+
+def test_an_agent_learns_from_an_intrinsic_reward(stored_run):
+    assert names_after(examples("options.md")[3])["agent"].replay_buffer.rewards[:100].std() > 0
+
+
+DOORS = {
+    section.partition("\n")[0]: dict(re.findall(r"```(python|sh)\n(.*?)```", section, re.DOTALL))
+    for section in (ROOT / "docs" / "extending.md").read_text("utf-8").split("\n## ")
+    if "```python" in section
+}
+SWEEP = "Your purposes"
+
+
+def made_small(line):
+    small = ["workers=1", "games=2", "until=evaluate", *QUICK_EVALUATION]
+    small += ["collect.rows=200"] * ("env=maze" not in line) + ["collect.frames=2k"] * ("Corridor" in line)
+    learning = ["behavior.updates=10", "behavior.frames=80", *["behavior.hidden=[8]"] * ("network" not in line)]
+    return [*shlex.split(line)[1:], *small, *learning * ("behavior=" not in line)]
+
+
+@pytest.mark.parametrize("door", [door for door in DOORS if door != SWEEP])
+def test_each_door_opens_as_printed(door, run_here, own_module, monkeypatch):
+    blocks = DOORS[door]
+    assert len(blocks["python"].splitlines()) < 20
+    own_module(blocks["python"])
+    with monkeypatch.context() as patched:
+        patched.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
+        runpy.run_path("mine.py")
+    for line in blocks.get("sh", "").splitlines():
+        result = load_run(run_here(*made_small(line)).path)
+        assert result.manifest["code"] and len(result.metrics["options"]) == 2 * result.purposes.count
+        if door not in ("Your learner", "Your network"):
+            own_module("raise SystemExit('a stored run imported this')")
+            assert result.options.act(result.transitions.obs[:5], 1).shape == (5,)
+
+
+@pytest.mark.parametrize("size", [{"pong,breakout,": "", "0,1,2": "0"}, pytest.param({}, marks=pytest.mark.long)])
+def test_a_new_method_is_swept_against_ours_and_compared(tmp_path, size):
+    (tmp_path / "mine.py").write_text(DOORS[SWEEP]["python"])
+    sweep, compare = DOORS[SWEEP]["sh"].splitlines()
+    for whole, part in size.items():
+        sweep = sweep.replace(whole, part)
+    done = command(*made_small(sweep), "purposes.count=1", cwd=tmp_path)
+    assert done.stdout.count("finished:") == (2 if size else 18), done.stderr
+    done = command(*compare.split()[1:], cwd=tmp_path, name="eigenoptions-compare")
+    assert "mine.Principal" in done.stdout and "smoothest" in done.stdout
+    figures = list((tmp_path / "runs/idea/comparison").rglob("*.pdf"))
+    assert figures and all(path.read_bytes()[:4] == b"%PDF" and path.with_suffix(".csv").exists() for path in figures)
 
 
 def test_the_estimators():

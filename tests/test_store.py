@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from filelock import FileLock
 
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline.report.playback import record_option
 from eigenoptions.pipeline.rollout.loop import Seat
 from eigenoptions.pipeline.store import files
 from eigenoptions.pipeline.store.checkpoint import Checkpoint
@@ -152,3 +154,60 @@ def test_a_kill_leaves_no_process_behind(tmp_path, victim):
     assert process.returncode != 0
     assert victim == "parent" or errors.strip().endswith("from the last checkpoint.")
     assert len(load_run(tmp_path / "mine").transitions) == 1500
+
+
+def test_a_kept_stage_is_named_and_a_finished_run_is_not_touched(run_here, caplog):
+    run_here(*MAZE, "until=discover")
+    result = run_here(*MAZE, "until=train")
+    assert caplog.messages == ["Kept collect, discover from mine."]
+    assert {stage["release"] for stage in result.manifest["stages"].values()} == {metadata.version("eigenoptions")}
+    before = contents("mine")
+    run_here(*MAZE, "until=train", "workers=2")
+    assert contents("mine") == before
+
+
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("purposes.npz", lambda path: np.savez(path, **{**np.load(path), "vectors": np.eye(8, 19)})),
+        ("metrics.json", lambda path: path.write_text('{"my": "notes"}')),
+        ("config.yaml", lambda path: path.write_text(path.read_text().replace("seed: 0", "seed: 4"))),
+    ],
+)
+def test_a_changed_file_is_never_overwritten(run_here, name, edit):
+    run_here(*MAZE, "until=evaluate")
+    edit(Path("mine", name))
+    before = contents("mine")
+    with pytest.raises(InputError, match=f"{name} was changed"):
+        run_here(*MAZE, "until=evaluate")
+    assert contents("mine") == before and len(load_run("mine").options) == 16
+
+
+@pytest.mark.parametrize("run", ["dqn", "0.2.0_default"])
+@pytest.mark.parametrize("lost", ["transitions.npz", "training.npz"])
+def test_repairing_an_earlier_releases_run_keeps_its_intact_files(run_here, run, lost):
+    stored = Path(__file__).with_name("stored_runs") / "format_1" / run
+    shutil.copytree(stored, "old")
+    Path("old", lost).unlink()
+    before, obs = contents("old"), load_run(stored).transitions.obs
+    assert np.array_equal(load_run("old").options.act(obs, 1), load_run(stored).options.act(obs, 1))
+    result = run_here("start_from=old", "run_dir=old", "until=evaluate", "workers=1")
+    assert contents("old").items() >= before.items()
+    assert {stage["release"] for stage in result.manifest["stages"].values()} <= {"0.1.0", "0.2.0"}
+    if lost == "transitions.npz":
+        assert np.array_equal(result.transitions.obs, obs)
+
+
+def test_a_zero_filled_checkpoint_starts_the_stage_again(run_here):
+    expected = checksums(run_here(*MAZE, "until=train", "run_dir=whole"))
+    run_here(*MAZE, "until=discover")
+    Path("mine/train-checkpoint.npz").write_bytes(bytes(5000))
+    assert checksums(run_here(*MAZE, "until=train")) == expected
+
+
+def test_a_maze_run_plays_and_goes_on_without_its_file(run_here, tmp_path):
+    (tmp_path / "maze.txt").write_text("S....\nXXXX.")
+    result = run_here(*MAZE, "env.layout=maze.txt", "purposes.count=2", "until=train")
+    (tmp_path / "maze.txt").unlink()
+    assert len(record_option(result, 2, 0, 20).screens) > 1
+    assert run_here("start_from=mine", "until=evaluate").metrics["coverage"]["random"]["cells"] == 6

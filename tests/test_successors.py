@@ -13,7 +13,7 @@ from eigenoptions.models.purposes.successor import Successor
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.envs.layouts import load_layout
 from eigenoptions.pipeline.envs.maze import Maze
-from eigenoptions.pipeline.stages.collect import every_move
+from eigenoptions.pipeline.parts.data import every_move
 from eigenoptions.pipeline.store import codec
 
 

@@ -60,10 +60,8 @@ def stored_config(folder: Path, manifest: dict[str, Any]) -> Config:
 
 def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
     flat = flatten(settings)
-    if "report.format" in flat:
-        return settings
     values = {key: value for key, value in earlier_defaults(flat).items() if key not in flat}
-    if isinstance(patience := flat.get("explore.patience"), int):
+    if "explore.stops" not in flat and isinstance(patience := flat.get("explore.patience"), int):
         # Format 1 counted the step of the highest value too.
         values["explore.patience"] = max(patience - 1, 1)
     return with_values(settings, values)
