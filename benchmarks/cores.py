@@ -11,9 +11,12 @@ from timing import CORES, Figure, measured_run, seconds, side_by_side
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from eigenoptions.models.dqn.inputs import NetworkInputs
+from eigenoptions.models.dqn.networks import DuelingHeads
 from eigenoptions.models.dqn.replay import sample_steps
 from eigenoptions.models.dqn.rewards import intrinsic_rewards
 from eigenoptions.models.features.maps import RamBits
+from eigenoptions.models.objectives import ScaledPurposes
+from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.learner import Learner
 from eigenoptions.pipeline.config import compose
@@ -79,7 +82,7 @@ def updates() -> Iterator[Figure]:
         yield from side_by_side(name, rates, rates=True)
         if torch.cuda.is_available():
             graphed, eager = (Updates(inputs, heads, actions, "cuda") for _ in range(2))
-            eager.learner.update = eager.learner.network.update
+            eager.learner.update = eager.learner.dqn.update
             yield from side_by_side(name, {"as a CUDA graph": graphed.rate(), "eager": eager.rate()}, rates=True)
 
 
@@ -88,11 +91,13 @@ class Updates:
 
     def __init__(self, inputs: NetworkInputs, heads: int, actions: int, device: str) -> None:
         self._config, self._rng = compose([]).behavior, np.random.default_rng(0)
-        self.learner = Learner(self._config, inputs, heads, actions, device, self._rng)
+        network = DuelingHeads((len(inputs.columns), *self._config.hidden), heads, actions, True, self._rng)
+        self.learner = Learner(self._config, network, inputs, device)
         self._play = Transitions(self._rng.integers(256, size=(50_000, 128), dtype=np.uint8), np.zeros(50_000, STEP))
         self._play.steps["action"][-1] = NO_ACTION
         directions = self._rng.normal(0, 0.05, (heads, 1024)) * np.isin(np.arange(1024), inputs.columns)
-        self._rewards = intrinsic_rewards(RamBits(), directions, self._config.step_cost, self.learner.replay)
+        objective = ScaledPurposes(np.arange(heads), np.ones(heads), self._config.step_cost)
+        self._rewards = intrinsic_rewards(Purposes(RamBits(), heads, directions), objective, self.learner.replay)
         self.learner.replay.cover(self._play.states)
 
     def rate(self) -> float:

@@ -1,6 +1,6 @@
 """Play against the bare emulator and other ways to step it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
 
@@ -14,10 +14,12 @@ from timing import CORES, Figure, seconds, side_by_side, timed
 from eigenoptions.models.options import LookaheadOptions
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.worlds import make_world
+from eigenoptions.pipeline.parts.data import RowKeys
+from eigenoptions.pipeline.plan import make_plan
 from eigenoptions.pipeline.rollout.loop import Seat, record
 from eigenoptions.pipeline.rollout.policies import FollowOption
+from eigenoptions.pipeline.rollout.trace import Trace
 from eigenoptions.pipeline.rollout.workers import GameRack, Workers
-from eigenoptions.pipeline.stages.collect import collect
 
 GAMES, SKIP, STICKY = 16, 4, 0.25
 PEER_STEPS = 16_000
@@ -41,13 +43,18 @@ def look_ahead() -> Iterator[Figure]:
         yield from side_by_side(game, _look_ahead_rates(game, steps), rates=True)
 
 
+def _collection(workers: Workers, game: str, *overrides: str) -> Callable[[], Trace]:
+    parts, rng = make_plan(compose([f"env.game={game}", *overrides])).parts, np.random.default_rng(0)
+    return partial(parts.data.collect, workers, RowKeys(partial(parts.discoverer.row_keys, rng=rng), lasting=True), rng)
+
+
 def _collection_rates(game: str) -> dict[str, float]:
     config = compose([f"env.game={game}"])
     world, name = make_world(config.env), rom_id_to_name(game)
     actions = np.random.default_rng(0).integers(len(world.action_names), size=PEER_STEPS)
     with Workers(world, CORES) as workers:
-        collect(workers, config.collect.model_copy(update={"rows": 100}), GAMES, np.random.default_rng(0))
-        trace, ours = timed(partial(collect, workers, config.collect, GAMES, np.random.default_rng(0)))
+        _collection(workers, game, "collect.rows=100")()
+        trace, ours = timed(_collection(workers, game))
         bare = max(workers.map(_bare_seconds, np.array_split(actions, CORES)))
 
     make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5", obs_type="ram")

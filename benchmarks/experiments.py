@@ -37,6 +37,19 @@ def paper_atari() -> list[Run]:
     ]
 
 
+def as_published() -> list[Run]:
+    """The two ways in which the authors' code differs from their text, one at a time."""
+    return [
+        (
+            {"select": select, "origin": origin},
+            f"experiment=paper_atari purposes.select={select} behavior.origin={origin} evaluate.baselines=[] "
+            "evaluate.frames=0",
+        )
+        for select in ("as_published", "smoothest")
+        for origin in ("present", "last_tried")
+    ]
+
+
 def explore() -> list[Run]:
     settings = [("montezuma_revenge", "2M", 0), ("montezuma_revenge", "2M", 0.25)]
     settings += [(game, "1M", 0) for game in ("venture", "hero", "pitfall", "ms_pacman")]

@@ -66,6 +66,7 @@ def downstream(result: Result) -> Iterator[Row]:
 READERS = {
     "option_quality": option_quality,
     "paper_atari": paper_atari,
+    "as_published": paper_atari,
     "explore": coverage,
     "explore_long": coverage,
     "ablations": coverage,

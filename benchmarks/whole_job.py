@@ -18,11 +18,11 @@ from eigenoptions.pipeline import Result
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.evaluation.probes import held_out_starts, run_policies
-from eigenoptions.pipeline.evaluation.returns import ROUNDING
+from eigenoptions.pipeline.evaluation.verdicts import ROUNDING
+from eigenoptions.pipeline.plan import make_plan
 from eigenoptions.pipeline.rollout.policies import ConstantAction, FollowOption, RandomPolicy
 from eigenoptions.pipeline.rollout.workers import Workers
 from eigenoptions.pipeline.stages.train import train
-from eigenoptions.pipeline.store import files
 
 JOB = "seed=21", "until=train"
 PEER_CHECKS, PEER_STEPS = 5, 6000
@@ -75,6 +75,7 @@ def whole_job() -> Iterator[Figure]:
     weights, and is charged only the time until them. Ours is the command, with Python's start. Quality is from 12 other
     states: how many options [beat the baselines](method.md#evaluation), and their mean intrinsic return, which a few
     large ones dominate. The last rows train one option alone, at growing budgets until it passes the peer's best check.
+    A row has a factor only if it is at least as good as the peer.
     """
     torch.set_num_threads(CORES)
     config = compose(JOB)
@@ -84,12 +85,13 @@ def whole_job() -> Iterator[Figure]:
         decomposing = seconds(partial(peer_pipeline.decompose, rows, config.purposes.count))
         policies, checked, times = zip(*(_peer(result, checker, o) for o in range(len(result.options))), strict=True)
         peer_time = collecting + decomposing + sum(times)
-        yield from _row("the peer", judge.quality(policies), peer_time)
+        yield from _row("the peer", peers := judge.quality(policies), peer_time)
         for updates in OUR_UPDATES[1:]:
             with measured_run(*_budget(updates)) as (ours, cost):
                 quality = judge.quality([FollowOption(ours.options, option) for option in range(len(policies))])
             name = f"ours, {updates:,} updates" + " (the default)" * (updates == config.behavior.updates)
-            yield from _row(name, quality, cost.seconds, peer_time)
+            as_good = all(quality[measure] >= peers[measure] for measure in peers)
+            yield from _row(name, quality, cost.seconds, peer_time if as_good else None)
         with Workers(make_world(config.env), CORES) as workers:
             for option in ALONE:
                 for updates in OUR_UPDATES:
@@ -97,7 +99,9 @@ def whole_job() -> Iterator[Figure]:
                     if gain >= checked[option]:
                         break
                 yield from _row(f"option {option} alone, the peer", {MEAN: checked[option]}, times[option])
-                yield from _row(f"option {option} alone, ours", {MEAN: gain}, time, times[option])
+                # A factor means nothing where the quality was not reached.
+                peer = times[option] if gain >= checked[option] else None
+                yield from _row(f"option {option} alone, ours", {MEAN: gain}, time, peer)
 
 
 def _row(name: str, quality: dict[str, float], time: float, peer_time: float | None = None) -> Iterator[Figure]:
@@ -123,8 +127,7 @@ def _peer(result: Result, judge: Judge, option: int) -> tuple[PeerPolicy, float,
 
 
 def _alone(workers: Workers, result: Result, judge: Judge, option: int, updates: int) -> tuple[float, float]:
-    collected, discovery = (files.read(result.path / name) for name in ("transitions.npz", "purposes.npz"))
-    discovery = replace(discovery, purposes=replace(discovery.purposes, vectors=judge.directions[[option]]))
-    config, rng = compose([*_budget(updates), "purposes.signs=positive"]), np.random.default_rng(0)
-    (options, _), time = timed(partial(train, workers, collected, discovery, config, rng))
+    purposes = replace(result.purposes, count=1, vectors=judge.directions[[option]])
+    plan = make_plan(compose([*_budget(updates), "purposes.signs=positive"]))
+    (options, _), time = timed(partial(train, workers, plan.parts, plan.config, result.contents.collected, purposes))
     return judge.returns(FollowOption(options, 0))[option], time
