@@ -109,12 +109,21 @@ _ASTEROIDS_X = bytes((15 * (coarse // 2) - fine + (-5 if coarse % 2 else 82)) % 
 def _pitfall_dying(ram: Any) -> Any:
     """Dropping in after a death, or sinking in a screen with a pit."""
     sinking = (ram[1] & 0x30 != 0) & (ram[103] == 32) & (ram[105] > 32) & (ram[105] <= 54)
-    return (ram[104] == 223) | sinking
+    # Byte 104 keeps its value after he has landed, on the ground or in the tunnel.
+    dropping = (ram[104] == 223) & (ram[97] == 20) & (ram[105] != 32) & (ram[105] != 86)
+    return dropping | sinking
+
+
+_QBERT_CUBES = np.zeros((256, 256), bool)  # by x and y
+for _row in range(6):
+    _steps = np.arange(-_row, _row + 1, 2)
+    _QBERT_CUBES[77 + 12 * _steps + 4 * (_steps > 0), 25 + 28 * _row] = True
 
 
 def _qbert_in_the_air(ram: Any) -> Any:
-    """A fall passes behind the pyramid, so only standing on a cube counts. Byte 33 is then 67 more than y."""
-    return (ram[67] % 28 != 25) | (ram[67] > 165) | (ram[33] - 67 != ram[67])
+    """Only standing on a cube counts. A fall passes behind cubes, but byte 33 then differs otherwise from y."""
+    lead = ram[33] - ram[67]
+    return ~(_QBERT_CUBES[ram[43], ram[67]] & ((lead == 43) | (lead == 44) | (lead == 66) | (lead == 67)))
 
 
 _TENNIS_SCREEN: dict[str, Any] = {"x_offset": 4, "y_offset": 177, "y_scale": -1}
