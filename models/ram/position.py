@@ -1,24 +1,32 @@
-"""Finds the player's position in RAM from play alone: bytes that the joystick steers and that move as a coordinate
-does."""
+"""Finds the player's position in RAM from play alone: two bytes that the joystick steers, and that move one thing
+across the screen when they are nudged."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..transitions import Transitions
 from .byte_histories import JUMP
+from .nudges import Line, Nudges
 
 SURE = 20.0  # nats of evidence, over the whole play, before a byte counts as steered
+UNSTEERED = 0.002  # nats for each step, granted to every byte
 REACTION_STEPS = 4  # a game may take so long to answer the joystick
-LEAST_SCORE = 0.01  # of a second coordinate
-CELL_WIDTH = 8
-LEAST_CELLS = 8  # a coordinate with a short range gets narrower cells
+CANDIDATES = 28  # bytes that are nudged
+NUDGE = 12  # in the byte's units: far enough to tell a move from a change of pose
+UNSEEN = 0.1  # added to the share of nudges that move something, so that a byte may do without
+LEAST_SHARE = 0.15  # of nudges, to go by
+SAME_THING = 0.1  # the least overlap of two coordinates' nudges
+CELL_PIXELS = 8
 
 AS_STORED = bytes(range(256))
 # Some games store x as the video chip takes it: coarse steps of 15 pixels in the low half of the byte, and a signed
 # shift to the left in the high half.
 COARSE_AND_FINE = bytes((15 * (byte & 15) - (byte >> 4 ^ 8) + 8) % 256 for byte in range(256))
+
+# Given an address and what to write in place of each of its 256 values.
+Nudge = Callable[[int, np.ndarray], Nudges]
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,9 @@ class Coordinate:
     address: int
     cell_width: int
     values: bytes = field(default=AS_STORED, repr=False)  # what each value of the byte stands for
+    # The player is drawn at offset + scale · coordinate. The scale is 0 if no nudge showed where.
+    offset: float = 0
+    scale: float = 0
 
     def read(self, ram: np.ndarray) -> np.ndarray:
         return np.frombuffer(self.values, np.uint8)[ram[:, self.address]].astype(np.int64)
@@ -33,10 +44,11 @@ class Coordinate:
 
 @dataclass(frozen=True)
 class FoundPosition:
-    """`x` grows when the joystick is pushed right, and `y` when it is pushed down. Either may be missing."""
+    """`x` runs across the screen and `y` up or down it. Either may be missing."""
 
     x: Coordinate | None
     y: Coordinate | None
+    usual_place: tuple[float, float] | None = None  # on the screen, if nudges showed it
 
     @property
     def addresses(self) -> list[int]:
@@ -51,52 +63,101 @@ class FoundPosition:
         column, row = (self.position(ram) // [axis.cell_width if axis else 1 for axis in (self.x, self.y)]).T
         return column << 8 | row
 
+    def on_screen(self, ram: np.ndarray) -> np.ndarray:
+        """The player's column and row in the game's picture, [n, 2]. It needs a `usual_place`."""
+        assert self.usual_place
+        return np.stack(
+            [
+                axis.offset + axis.scale * axis.read(ram) if axis and axis.scale else np.full(len(ram), usual)
+                for axis, usual in zip((self.x, self.y), self.usual_place, strict=True)
+            ],
+            axis=1,
+        )
 
-def find_position(play: Transitions, action_names: Sequence[str]) -> FoundPosition:
+
+def find_position(play: Transitions, action_names: Sequence[str], nudge: Nudge) -> FoundPosition:
     """`play` is random actions, each held for a few steps. The names say where each action pushes the joystick."""
-    readings = [(address, values) for values in (AS_STORED, COARSE_AND_FINE) for address in range(128)]
-    decoded = np.frombuffer(COARSE_AND_FINE, np.uint8)[play.states]
-    play = Transitions(np.hstack([play.states, decoded]), play.steps)
+    readings = _readings(play)
+    play = Transitions(readings[np.arange(len(readings)), play.states], play.steps)
     stick = np.array([[("RIGHT" in n) - ("LEFT" in n), ("DOWN" in n) - ("UP" in n)] for n in action_names])
-    response = _response(play, stick[play.action])
-    likeness = _coordinate_likeness(play)
-    likeness[128:] *= DEC
+    response, steered = _response(play, stick[play.action]) ** 2, steering(play)
+    # In a maze the joystick may tell little about one coordinate, so a byte that is not steered can come second.
+    promise = np.sqrt((steered + response.max(axis=0) * (steered > 0) + UNSTEERED) * _coordinate_likeness(play))
+    addresses = [int(address) for address in np.argsort(-promise, kind="stable")[:CANDIDATES] if promise[address]]
+    if not steered[addresses].any():
+        return FoundPosition(None, None)
 
-    scores = (response**2 + MIX * steering(play)) * likeness
-    first = int(scores.max(axis=0).argmax())
-    axis = int(np.abs(response[:, first]).argmax())
-    chosen = {axis: first}
-    scores = (response[1 - axis] ** 2 + MIX * steering(play, given=first)) * likeness
-    scores *= 1 - _correlation(play.obs[:, [first]], play.obs)[0] ** 2
-    scores[first % 128 :: 128] = 0
-    if stick[:, 1 - axis].any() and scores.max() > LEAST_SCORE:
-        chosen[1 - axis] = int(scores.argmax())
+    nudges = [nudge(byte, _nearby_values(readings[byte], play.states[:, byte])) for byte in addresses]
+    nudges = [replace(seen, values=readings[byte][seen.values]) for byte, seen in zip(addresses, nudges, strict=True)]
+    moves = np.array([[_moves(seen, axis) for axis in (0, 1)] for seen in nudges])
+    # Where the game overwrites a nudge at once, as it does a paddle's position, the joystick has to speak.
+    overwritten = np.array([[np.mean(seen.values[:, 0] == seen.values[:, 1])] for seen in nudges])
+    scores = promise[addresses, None] * (moves + UNSEEN + overwritten * response.T[addresses] / 3) ** 2
+    first, axis = divmod(int((scores * (steered[addresses, None] > 0)).argmax()), 2)
+    lines = {axis: (first, nudges[first].placing(axis))}
 
-    def coordinate(axis: int) -> Coordinate | None:
-        if axis not in chosen:
-            return None
-        column = chosen[axis]
-        address, values = readings[column]
-        low, high = np.percentile(play.obs[:, column], [1, 99])
-        width = int(np.clip((high - low) // LEAST_CELLS, 1, CELL_WIDTH))
-        return Coordinate(address, width, values if response[axis, column] >= 0 else bytes(255 - v for v in values))
+    across = 1 - axis
+    fits = np.array([_same_thing(nudges[first], seen, across) * (seen is not nudges[first]) for seen in nudges])
+    if fits.any():
+        second = int((np.sqrt(promise[addresses]) * fits**2).argmax())
+        both = nudges[second].placing(across), nudges[second].following(nudges[first], across)
+        lines[across] = second, max(both, key=lambda line: line.share)
 
-    return FoundPosition(coordinate(0), coordinate(1))
+    found = {axis: _coordinate(addresses[i], readings[addresses[i]], line) for axis, (i, line) in lines.items()}
+    places = nudges[first].places[nudges[first].moved[:, axis], 0]
+    usual_place = tuple(np.median(places, axis=0).tolist()) if found[axis].scale else None
+    return FoundPosition(found.get(0), found.get(1), usual_place)
 
 
-def steering(play: Transitions, given: int | None = None) -> np.ndarray:
+def _moves(nudges: Nudges, axis: int) -> float:
+    return (nudges.moved[:, axis].mean() + 2 * nudges.placing(axis).share) / 3
+
+
+def _same_thing(first: Nudges, second: Nudges, axis: int) -> float:
+    """The evidence that the second byte is this coordinate of the thing that the first byte moves, from 0 to 2."""
+    overlap, follows = first.overlap(second), second.following(first, axis).share
+    nudged = overlap > SAME_THING and _moves(second, axis) > max(_moves(second, 1 - axis), LEAST_SHARE)
+    return nudged * _moves(second, axis) + follows * (nudged or follows > 0.5)
+
+
+def _coordinate(address: int, reading: np.ndarray, line: Line) -> Coordinate:
+    if line.share < LEAST_SHARE:
+        return Coordinate(address, CELL_PIXELS, reading.tobytes())
+    width = int(np.clip(round(CELL_PIXELS / abs(line.scale)), 1, CELL_PIXELS))
+    return Coordinate(address, width, reading.tobytes(), line.offset, line.scale)
+
+
+def _readings(play: Transitions) -> np.ndarray:
+    """For each byte, what each value stands for, [128, 256]: the reading under which it moves most evenly."""
+    tables = np.array([np.frombuffer(table, np.uint8) for table in (AS_STORED, COARSE_AND_FINE)])
+    plain, decoded = (_coordinate_likeness(Transitions(table[play.states], play.steps)) for table in tables)
+    readings = tables[(decoded > 2 * plain).astype(int)]
+    for reading, column in zip(readings, play.states.T, strict=True):
+        seen = np.unique(reading[column]).astype(int)
+        if len(seen) > 1 and seen[-1] == 255 and seen[0] == 0:  # it counts on below zero
+            reading += np.uint8(256 - seen[np.diff(seen).argmax() + 1])
+    return readings
+
+
+def _nearby_values(reading: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """For each value of a byte, another that reads a little way off. Only those of real play: others may crash."""
+    usable = np.flatnonzero(np.isin(reading, seen))
+    distance = np.abs(reading.astype(int)[:, None] - reading[usable])
+    wanted = min(NUDGE, np.ptp(seen) / 4)
+    return usable[np.where(distance, np.abs(distance - wanted), 256).argmin(axis=1)]
+
+
+def steering(play: Transitions) -> np.ndarray:
     """How much the action tells about the direction of each byte's step, in nats for each step, [128].
 
-    What the byte's own last step tells does not count, nor what the step of the `given` byte does.
+    What the byte's own last step tells does not count.
     """
     direction = _directions(_changes(play)) + 1
     known = np.roll(direction, 1, axis=0).astype(np.intp)
-    if given is not None:
-        known += 3 * direction[:, [given]]
     steps, width = direction.shape
     actions = play.action.astype(np.intp)[:, None]
-    shape = width, 9, actions.max() + 1, 3
-    without_action = (np.arange(width) * 9 + known) * shape[2] * 3 + direction
+    shape = width, 3, actions.max() + 1, 3
+    without_action = (np.arange(width) * 3 + known) * shape[2] * 3 + direction
 
     def surprise(shift: int) -> np.ndarray:
         index = without_action + 3 * np.roll(actions, shift)
@@ -133,31 +194,14 @@ def _response(play: Transitions, stick: np.ndarray) -> np.ndarray:
     return np.take_along_axis(by_delay, np.abs(by_delay).argmax(axis=0)[None], axis=0)[0]
 
 
-def _traits(play):
+def _coordinate_likeness(play: Transitions) -> np.ndarray:
+    """How much each byte moves as a position does, from 0 to about 1."""
     changes = _changes(play)
     direction = _directions(changes)
-    up, down = (changes * (direction > 0)).sum(axis=0), -(changes * (direction < 0)).sum(axis=0)
     values = np.array([np.count_nonzero(np.bincount(column)) for column in play.obs.T])
     obs = play.obs.astype(np.float32)
     strides = np.square(play.next_obs - obs).mean(axis=0)
-    low, high = np.percentile(obs, [2, 98], axis=0)
-    return np.array([
-        (np.minimum(up, down) + 1) / (np.maximum(up, down) + 1) + 0.02,  # goes both ways, unlike a shot or a timer
-        np.minimum(values, 100) / 100,  # has many values, unlike a heading or a pose
-        np.minimum(values / (high - low + 1.0), 1),  # skips none, unlike a pointer
-        np.sqrt(obs.var(axis=0) / (strides + 1e-3)) / 10 + 0.001,  # ranges far for its stride, unlike a speed
-        (direction[1:] * direction[:-1] > 0).sum(axis=0) / (np.count_nonzero(direction, axis=0) + 1) + 0.02,
-        (changes == 0).mean(axis=0) + 0.02,  # rests, unlike a ball
-        (np.count_nonzero(direction, axis=0) + 1) / (np.count_nonzero(changes, axis=0) + 1),
-        np.where(high - low > 215, 0.5, 1),
-        np.minimum(np.square(obs[40:] - obs[:-40]).mean(axis=0) / (np.square(obs[8:] - obs[:-8]).mean(axis=0) + 1e-3), 4) / 4 + 0.01,
-        np.where(obs.min(axis=0) == 0, 0.5, 1),
-    ])
-
-
-def _coordinate_likeness(play: Transitions) -> np.ndarray:
-    return np.prod(_traits(play) ** np.array(EXP)[:, None], axis=0)
-
-
-EXP = [0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1, 1, 0.5, 0]
-MIX, DEC = 0.5, 0.5
+    many_values = np.minimum(values / 100, 1)  # unlike a heading or a pose
+    far_for_its_stride = np.minimum(np.sqrt(obs.var(axis=0) / (strides + 1e-3)) / 10, 1)  # unlike a speed
+    steps_not_jumps = (np.count_nonzero(direction, axis=0) + 1) / (np.count_nonzero(changes, axis=0) + 1)
+    return np.sqrt(many_values * far_for_its_stride) * steps_not_jumps
