@@ -73,7 +73,7 @@ def updates() -> Iterator[Figure]:
 
     By options × actions, for batches of 128 with 400 input bits and two layers of 256. Sampling is included; one
     thread, the best of five rounds. With a GPU, the table also sets the CUDA graph beside the same update in eager
-    torch, where the aim is 5×. **Without those rows, the GPU path is unmeasured.**
+    torch, where the aim is 5×.
     """
     inputs = NetworkInputs(RamBits(), np.arange(400))
     for heads, actions in (1, 3), (16, 3), (16, 18), (128, 18):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
 
-import envpool
 import gymnasium
 import numpy as np
 from ale_py import ALEInterface, LoggerMode, roms
@@ -60,6 +59,8 @@ def _collection_rates(game: str) -> dict[str, float]:
     make = partial(gymnasium.make, f"ale_py:ALE/{name}-v5", obs_type="ram")
     single, vector = make(), gymnasium.vector.AsyncVectorEnv([make] * GAMES)
     # EnvPool always renders pixels; the RAM comes beside them, in `info`.
+    import envpool
+
     pool = envpool.make_gymnasium(
         f"{name}-v5", num_envs=GAMES, num_threads=CORES, stack_num=1, repeat_action_probability=STICKY
     )

@@ -13,6 +13,7 @@ from commands import comparison, start, sweep, whole_commands
 from cores import cores, updates
 from decomposition import decomposition, estimator
 from emulation import collection, look_ahead
+from machines import gpu, many_cores
 from python_api import stored_runs, wrapper
 from scale import scale
 from tabulate import tabulate
@@ -23,7 +24,7 @@ from eigenoptions.models.dqn.learning import fast_dtype
 
 WHOLES = whole_job, cores, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
-BENCHMARKS = {each.__name__: each for each in WHOLES + PARTS}
+BENCHMARKS = {each.__name__: each for each in (*WHOLES, *PARTS, gpu, many_cores)}
 ROOT = Path(__file__).parents[1]
 TABLES = ROOT / "runs" / "reference" / "benchmarks"
 MACHINES = TABLES / "machines.json"
@@ -54,9 +55,13 @@ def this_machine() -> str:
 
 def measure(name: str) -> None:
     figures = [[f"{x:.4g}" if isinstance(x, float) else x for x in figure] for figure in BENCHMARKS[name]()]
+    if not figures:
+        print(f"{name}: skipped, since this machine lacks the hardware.")
+        return
     with (TABLES / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, lineterminator="\n").writerows([Figure._fields, *figures])
     MACHINES.write_text(json.dumps(json.loads(MACHINES.read_bytes()) | {name: this_machine()}, indent=1) + "\n")
+    print(section(name), end="\n\n", flush=True)
 
 
 def section(name: str) -> str:
@@ -91,5 +96,4 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="*", choices=BENCHMARKS, default=list(BENCHMARKS), help="none: only the page")
     for chosen in parser.parse_args().only:
         measure(chosen)
-        print(section(chosen), end="\n\n", flush=True)
     (ROOT / "docs" / "benchmarks.md").write_text(page(), "utf-8")
