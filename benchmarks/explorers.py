@@ -23,15 +23,18 @@ from eigenoptions.pipeline.rollout.workers import ONE_THREAD
 ROOT = Path(__file__).parents[1]
 TABLE, SUMMARY = (ROOT / "runs" / "reference" / f"{name}.csv" for name in ("explorers", "explorers_summary"))
 TUNED_ON = {"superman", "bank_heist", "hero", "alien", "pitfall", "montezuma_revenge"}
-BASELINES = {"ez_greedy": "εz-greedy", "random_directions": "random directions", "random": "random play"}
+BASELINES = {"ez_greedy": "εz-greedy", "random_directions": "random directions"}
 MEASURES = "frozen cells", "pace", "whole-run cells"
+# The spread comes from the runs' seeds, and no column reads the game's score.
+EVALUATION = (
+    "evaluate.baselines=[ez_greedy,random_directions] evaluate.seeds=1 evaluate.starts=8 evaluate.score_frames=4"
+)
 Row = dict[str, Any]
 
 
 def measure(game: str, seed: int) -> Row:
-    # No column reads the game's score.
-    settings = f"env.game={game} seed={seed} workers=1 until=evaluate evaluate.score_frames=4"
-    metrics = run([*settings.split(), f"run_dir=runs/results/explorers/{game}_{seed}"]).metrics
+    settings = f"env.game={game}", f"seed={seed}", f"run_dir=runs/results/explorers/{game}_{seed}"
+    metrics = run([*settings, *EVALUATION.split(), "workers=1", "until=evaluate"]).metrics
     options = metrics["options"]
     row = {
         "game": game,
