@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from ...models.purposes.base import Purposes
-from .style import band, panels
+from .style import METHOD_COLOURS, band, log_scale, panels, plain
+from .verdict import method_name
 
 SHOWN_OPTIONS = 16
 
@@ -19,7 +20,9 @@ def spectrum(purposes: Purposes) -> Figure:
     axis.plot(np.arange(1, len(values) + 1), values, ".-", color="#8a8a8a", markersize=3, label="eigenvalues")
     places = np.searchsorted(values, chosen * (1 - 1e-9)) + 1 if len(values) else np.arange(1, len(chosen) + 1)
     axis.plot(places, chosen, "o", color="#0b6bcb", markersize=4, label="purposes")
-    axis.set(xlabel="order, smoothest first", ylabel="λ", yscale="log" if chosen.min() > 0 else "linear")
+    axis.set(xlabel="order, smoothest first", ylabel="λ")
+    if chosen.min() > 0:
+        log_scale(axis)
     axis.legend(frameon=False)
     return figure
 
@@ -34,11 +37,6 @@ def byte_weights(vectors: np.ndarray, numbers: list[int]) -> Figure:
     return figure
 
 
-def heaviest_bytes(vector: np.ndarray) -> str:
-    weights = (vector**2).reshape(-1, 8).sum(axis=1)
-    return ", ".join(str(byte) for byte in np.argsort(-weights)[:4] if weights[byte] >= weights.max() / 8)
-
-
 def learning(history: dict[str, list[np.ndarray]]) -> Figure:
     titles = {"loss": "TD loss", "reward_per_step": "intrinsic reward for each step of acting"}
     names = [name for name in titles if name in history]
@@ -48,10 +46,24 @@ def learning(history: dict[str, list[np.ndarray]]) -> Figure:
             known = np.flatnonzero(np.isfinite(curve))
             axis.plot(known, curve[known], color=colormaps["tab20"](option), linewidth=1, label=str(option))
         axis.set(xlabel="round of training", ylabel=titles[name])
-    axes[0].set_yscale("log")
+    log_scale(axes[0])
     figure.legend(
         *axes[0].get_legend_handles_labels(), loc="outside right upper", title="option", ncols=2, frameon=False
     )
+    return figure
+
+
+def standings(values: dict[str, list[float]], measure: str) -> Figure:
+    """Each method's mean as a bar, and its seeds as dots."""
+    figure, [axis] = panels(width=5.2, height=1.1 + 0.5 * len(values))
+    for place, (method, seeds) in enumerate(values.items()):
+        mean, label = float(np.mean(seeds)), plain(method)
+        axis.barh(place, mean, 0.62, color=METHOD_COLOURS.get(method, "#9467bd"), label=label)
+        if len(seeds) > 1:
+            axis.plot(seeds, [place] * len(seeds), "o", markersize=4, color="#1c2430", markerfacecolor="w", label=label)
+        axis.text(1.02, place, f"{mean:,.1f}", transform=axis.get_yaxis_transform(), va="center", weight="bold")
+    axis.set_yticks(range(len(values)), [plain(method_name(method)[-24:]) for method in values])
+    axis.set(xlabel=measure, ylim=(len(values) - 0.5, -0.5))
     return figure
 
 

@@ -9,6 +9,23 @@ from jinja2 import Environment, StrictUndefined
 
 
 @dataclass(frozen=True)
+class Card:
+    option: int
+    purpose: str
+    text: str
+    verdict: str  # better, level, worse or nothing,
+    verdict_text: str  # and what that means
+    pictures: Sequence[tuple[str, str]]  # what each shows, and its address
+    weights: Sequence[tuple[int, str, float]]  # a RAM byte's address, its name and its share
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     text: str
@@ -16,6 +33,9 @@ class Section:
     image: str = ""
     cards: Sequence[tuple[str, list[str]]] = ()  # a caption and its images
     code: str = ""
+    groups: Sequence[Group] = ()
+    beside: bool = False  # the image comes first, and the text and the table stand beside it
+    wide: bool = False  # the image scrolls on a phone
 
 
 def page(title: str, summary: str, sections: Sequence[Section]) -> bytes:

@@ -18,7 +18,7 @@ from ..envs.worlds import make_world
 from ..rollout.loop import Seat, rollout
 from ..rollout.policies import EzGreedy, FollowOption
 from ..store.result import Result
-from .screens import animation
+from .clips import animation
 
 HEIGHT = 420
 MOST_STEPS = 5000

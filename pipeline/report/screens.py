@@ -1,62 +1,64 @@
-"""Pictures of play: options over the game's screen, clips, and maps of what was visited."""
+"""Pictures of play: options over the game's screen, and maps of what was visited."""
 
-import io
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from PIL import Image
 
 from ...models.transitions import NO_ACTION, NO_OPTION
 from ..envs.annotations import ROOM_SHIFT, Annotation
-from ..evaluation.probes import Start
 from ..rollout.trace import Trace
-from ..rollout.workers import GameRack
-from .style import panels
+from .portraits import Journey
+from .scenes import Scene
+from .style import log_scale, panels
 
-CLIP_PICTURES = 40
 SHOWN_ROOMS = 48
 ROOM_BINS = np.arange(0, 164, 3), np.arange(0, 214, 4)
-# Atari's pixels are about twice as wide as they are high.
-SCREEN_SIZE = (280, 210)
+MARKS: dict[str, dict[str, Any]] = {
+    "start": {"s": 14, "color": "white", "edgecolors": "black"},
+    "end": {"s": 26, "color": "#ff9d00", "edgecolors": "black"},
+    "lost life": {"s": 42, "color": "#ff2d55", "edgecolors": "white", "marker": "X"},
+}
 
 
-def film(rack: GameRack, task: tuple[Start, Sequence[int]]) -> tuple[bytes, np.ndarray]:
-    """A GIF of some actions from a start, and its first screen."""
-    start, actions = task
-    stride, screens = -(-len(actions) // CLIP_PICTURES), []
-    with rack.borrow() as game:
-        start.enter(game)
-        for index, action in enumerate(actions):
-            game.step(action)
-            if index % stride == 0:
-                screens.append(game.screen())
-    return animation(screens, max(60, 1000 * stride * rack.world.frame_skip // 60), SCREEN_SIZE), screens[0]
+def option_map(journeys: Sequence[Journey], room: int, scene: Scene, screen: np.ndarray | None) -> Figure:
+    """An option's runs in one room: where they start, their ways, and where they end."""
+    figure = Figure((3.2, 2.4))
+    axis = figure.add_axes((0, 0, 1, 1) if scene.unit else (0.21, 0.2, 0.76, 0.77))
+    (left, top), (right, bottom) = scene.corners
+    marks: dict[str, list[np.ndarray]] = {name: [] for name in MARKS}
+    ways = [np.empty((0, 2))]
+    for index, journey in enumerate(journeys):
+        points = np.where((journey.rooms == room)[:, None], journey.points, np.nan)
+        if not len(points):
+            continue
+        if not all(scene.free) and len(journeys) > 1:  # runs along one line would hide each other
+            fixed = scene.free.index(False)
+            points[:, fixed] = np.interp(index, [-1, len(journeys)], scene.corners[:, fixed])
+        jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > scene.jump)
+        ways.append(np.insert(points, [*(jumps + 1), len(points)], np.nan, axis=0))
+        marks["start"].append(points[0])
+        marks["lost life" if journey.dies and len(journeys) > 1 else "end"].append(points[-1])
 
-
-def animation(screens: Sequence[np.ndarray], milliseconds: int, size: tuple[int, int] | None = None) -> bytes:
-    pictures = [Image.fromarray(screen) for screen in screens]
-    first, *rest = (picture.resize(size or picture.size, Image.Resampling.NEAREST) for picture in pictures)
-    buffer = io.BytesIO()
-    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0)
-    return buffer.getvalue()
-
-
-def paths(runs: Trace, points: np.ndarray, screen: np.ndarray | None) -> Figure:
-    """Where an option's runs go (the density of their steps) and end (red)."""
-    figure = Figure((2.8, 2.1))
-    axis = figure.add_axes((0, 0, 1, 1))
-    ends = np.flatnonzero((runs.steps["action"] == NO_ACTION) & np.roll(runs.steps["action"] != NO_ACTION, 1))
-    places, visits = np.unique(points, axis=0, return_counts=True)
-    axis.scatter(*places.T, c=visits, s=9, cmap="cool", norm=LogNorm(1, max(2, visits.max())), linewidths=0)
-    axis.scatter(*points[ends].T, s=22, color="red", edgecolors="white", linewidths=0.6)
+    dark = screen is not None
+    axis.plot(*np.concatenate(ways).T, color="#7fe3ff" if dark else "#0b6bcb", linewidth=0.9, alpha=0.75, label="way")
+    for name, points in marks.items():
+        axis.scatter(*np.reshape(points, (-1, 2)).T, label=name, zorder=3, linewidths=0.6, **MARKS[name])
     if screen is not None:
-        axis.imshow(screen // 4 * 3, aspect="auto")
-        axis.set(xlim=(0, screen.shape[1]), ylim=(screen.shape[0], 0))
-    axis.set_axis_off()
+        bottom = len(screen)  # a few games are taller
+        axis.imshow(screen // 5 * 2, aspect="auto", interpolation="none")
+    elif scene.floor is not None:
+        axis.imshow(np.where(scene.floor, np.uint8(245), np.uint8(70))[..., None].repeat(3, 2), interpolation="none")
+    if scene.unit:
+        axis.set(xlim=(left, right), ylim=(bottom, top))
+        axis.set_axis_off()
+    else:
+        axis.update_datalim(scene.corners)
+        axis.set(xlabel="observation 0", ylabel="observation 1")
     return figure
 
 
@@ -64,7 +66,8 @@ def heights(annotation: Annotation, episodes: dict[str, Trace]) -> Figure:
     figure, axes = panels(len(episodes), height=2.6)
     for axis, (name, episode) in zip(axes, episodes.items(), strict=True):
         axis.hist(annotation.position(episode.states)[:, 1], bins=range(0, 184, 4), color="#0b6bcb")
-        axis.set(title=name, xlabel="height", ylabel="steps", yscale="log")
+        axis.set(title=name, xlabel="height", ylabel="steps")
+        log_scale(axis)
     return figure
 
 
@@ -73,10 +76,10 @@ def room_map(annotation: Annotation, parts: Sequence[tuple[Trace, int]]) -> Figu
     visits: defaultdict[int, np.ndarray] = defaultdict(lambda: np.zeros([len(edges) - 1 for edges in ROOM_BINS]))
     endings: defaultdict[int, list[np.ndarray]] = defaultdict(list)
     for trace, cycle in parts:
-        room, points = trace.notes["cell"] >> ROOM_SHIFT, annotation.pixels(annotation.position(trace.states))
+        room, points = trace.notes["cell"] >> ROOM_SHIFT, annotation.on_screen(trace.states)
         option = trace.steps["option"]
         ended = (option == NO_OPTION) & (trace.steps["action"] != NO_ACTION) & np.roll(option != NO_OPTION, 1)
-        for number in np.unique(room).tolist():
+        for number in np.unique(room[room >= 0]).tolist():  # a state without a cell has no room
             visits[number] += np.histogramdd(points[room == number], ROOM_BINS)[0]
             endings[number].append(np.insert(points[(room == number) & ended], 2, cycle, axis=1))
 

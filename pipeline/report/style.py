@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 METHOD_COLOURS = {
     "eigenoptions": "#0b6bcb",
@@ -24,6 +25,15 @@ def panels(columns: int = 1, width: float = 5.2, height: float = 3.3) -> tuple[F
     for axis in axes:
         axis.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def log_scale(axis: Axes) -> None:
+    """For y, once the data is drawn. Matplotlib's own powers and minor ticks take longer than the rest of a figure."""
+    axis.set_yscale("log")
+    low, high = axis.get_ylim()
+    axis.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+    axis.yaxis.set_major_formatter("{x:g}")
+    axis.minorticks_off()
 
 
 def band(axis: Axes, x: Sequence[float], samples: np.ndarray, label: str) -> None:

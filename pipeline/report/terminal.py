@@ -7,13 +7,14 @@ from tabulate import tabulate
 
 from ..store.manifest import is_finished
 from ..store.result import Result
+from .verdict import Verdict
 
 
 def spread(summary: dict[str, Any], name: str) -> str:
     """The mean, and the standard deviation over evaluation seeds."""
     values = summary.get(f"{name}_by_seed", [])
     if len(values) < 2:
-        return f"{values[0]:,}" if values else ""
+        return f"{round(values[0], 1):,}" if values else ""
     return f"{np.mean(values):,.1f} ± {np.std(values, ddof=1):.1f}"
 
 
@@ -26,6 +27,8 @@ def coverage_table(metrics: dict[str, Any]) -> list[dict[str, str]]:
             row["rooms"] = spread(whole, "rooms")
         if frozen["frames"]:
             row[f"cells, frozen ({frozen['frames']:,} frames)"] = spread(frozen, "cells")
+        if "pace" in frozen:
+            row["pace"] = spread(frozen, "pace")
         rows.append(row)
     return rows
 
@@ -47,7 +50,9 @@ def summary(result: Result) -> str:
     lines = []
     if is_finished(result.manifest, "evaluate"):
         metrics = result.metrics
-        lines += [tabulate(coverage_table(metrics), "keys", disable_numparse=True), "", options_sentence(metrics)]
+        verdict = Verdict(metrics, result.contents.config.cycles)
+        lines += [tabulate(coverage_table(metrics), "keys", disable_numparse=True), ""]
+        lines += filter(None, [verdict.sentence, verdict.caveat, options_sentence(metrics)])
         if "downstream" in metrics:
             lines += ["", tabulate(downstream_table(metrics), "keys"), ""]
     finished = is_finished(result.manifest, "report")

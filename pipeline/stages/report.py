@@ -11,24 +11,37 @@ import yaml
 from matplotlib.figure import Figure
 
 from ...models.features.maps import RamBits
-from ...models.options import Eigenoptions, LookaheadOptions, TabularOptions
+from ...models.options import Eigenoptions, TabularOptions
 from ...models.purposes.base import Purposes
 from ..artifacts import Footage, Training
 from ..envs.annotations import ANNOTATIONS, Annotation
 from ..envs.atari import Atari
 from ..envs.maze import Maze
-from ..evaluation.probes import Start, score
+from ..evaluation.probes import score
 from ..plan import Plan
-from ..progress import progress
 from ..report import curves, maze_figures, screens
+from ..report.cards import MOST_CARDS, Cards, purpose_name
+from ..report.export import figure_files
 from ..report.html import Section, page
+from ..report.scenes import scene_of
 from ..report.style import data_url, png
 from ..report.terminal import coverage_table, downstream_table, options_sentence
+from ..report.verdict import MEASURES, OURS, Verdict
 from ..rollout.trace import Trace
 from ..rollout.workers import Workers
 from ..store import files
 
 RANKED_OPTIONS = 50
+PHONE_INCHES = 7.5  # the widest figure that can be read at a phone's width
+SHARES = {"can start": "starts", "ends itself": "terminates", "reaches best": "reaches_best", "dies": "loses_life"}
+CELLS = {
+    "annotated position": "A cell is a small patch of the screen that the player is in, by the game's annotation.",
+    "state": "A cell is a state.",
+    "grid cell": "A cell is a box in a grid over the observations.",
+    "agent position": "A cell is a square that the agent is in.",
+    "found position": "A cell is a small patch of the screen that the player is in. The game has no annotation, so "
+    "his position was found from separate play, and may be wrong: compare the maps with the clips.",
+}
 
 
 @dataclass(frozen=True)
@@ -43,16 +56,13 @@ class Report:
     footage: Footage
 
     def render(self) -> bytes:
-        config, metrics = self.plan.config, self.metrics
-        summary = (
-            f"Seed {config.seed}. "
-            f"{len(self.options)} options ({config.behavior.kind}) on the {config.purposes.select} purposes, "
-            f"{config.purposes.laplacian}. {options_sentence(metrics)}"
-        )
-        settings = Section("Settings", "The run's config.", code=yaml.safe_dump(self.plan.settings, sort_keys=False))
-        parts = self._maze, self._downstream, self._coverage, self._rooms, self._options, self._footage, self._purposes
-        sections = [section for part in parts for section in part()]
-        return page(f"Eigenoptions on {self.plan.world.name}", summary, [*sections, settings])
+        config, verdict = self.plan.config, Verdict(self.metrics, self.plan.config.cycles)
+        parts = self._downstream, self._rooms, self._maze, self._cards, self._coverage, self._options, self._purposes
+        sections = [self._verdict(verdict), *(section for part in parts for section in part())]
+        text = f"Seed {config.seed}, {len(self.options)} options, behavior {config.behavior.kind}."
+        sections.append(Section("Settings", text, code=yaml.safe_dump(self.plan.settings, sort_keys=False)))
+        title = f"{config.name or 'Eigenoptions'} on {self.plan.world.name}"
+        return page(title, verdict.sentence, sections)
 
     @property
     def _annotation(self) -> Annotation | None:
@@ -62,11 +72,62 @@ class Report:
     def _shown(self) -> list[dict[str, Any]]:
         return self.metrics["options"][: curves.SHOWN_OPTIONS]
 
+    def _save(self, title: str, figure: Figure) -> str:
+        """Writes a figure's files, and gives its picture as an address for the page."""
+        contents = {".png": png(figure)}
+        if self.plan.config.report.format != "png":
+            contents |= figure_files(figure, self.plan.config.report.format)
+        (folder := self.plan.path / "figures").mkdir(exist_ok=True)
+        for suffix, content in contents.items():
+            files.write(folder / (re.sub(r"\W+", "_", title.lower()) + suffix), content)
+        return data_url(contents[".png"])
+
     def _figure(self, title: str, text: str, figure: Figure, rows: list[dict[str, Any]] | None = None) -> Section:
-        path = self.plan.path / "figures" / (re.sub(r"\W+", "_", title.lower()) + ".png")
-        path.parent.mkdir(exist_ok=True)
-        files.write(path, image := png(figure))
-        return Section(title, text, rows or [], data_url(image))
+        return Section(title, text, rows or [], self._save(title, figure), wide=figure.get_figwidth() > PHONE_INCHES)
+
+    def _verdict(self, verdict: Verdict) -> Section:
+        measure, cell = verdict.measures[0], self.metrics.get("cell")
+        frozen, whole = (self.metrics[view][OURS] for view in ("frozen_coverage", "coverage"))
+        if measure == "pace":
+            label = f"pace: cells in {frozen['pace_frames']:,} frames"
+            text = f"Pace is the number of distinct cells that a policy sees in {frozen['pace_frames']:,} frames."
+        else:
+            label = f"cells in {(whole if measure == 'cells' else frozen)['frames']:,} frames"
+            text = "Each method gets the same number of frames."
+        if cell:
+            text += f" {CELLS.get(cell, f'A cell is a value of {cell}.')}"
+        values = verdict.values(measure)
+        text += " Dots are evaluation seeds; they share one training." * (len(values[OURS]) > 1)
+        rows = [row for row in verdict.rows if row.pop("measure") == MEASURES[measure][2]]
+        return Section(
+            "",
+            f"{verdict.caveat} {text}".strip(),
+            rows,
+            self._save("verdict", curves.standings(values, label)),
+            beside=True,
+        )
+
+    def _cards(self) -> Iterator[Section]:
+        world, rows, config = self.plan.world, self.metrics["options"], self.plan.config
+        # Look-ahead options end within a few steps, so the paper draws them as they play on. The cycle's options
+        # are made for the long way from reset.
+        whole_episode = world.has_ram and (self.options.looks_ahead or config.cycles > 1)
+        scene = scene_of(world, self.collected)
+        cards = Cards(self.workers, rows, self.footage, self.purposes, scene, whole_episode, self._save)
+        if whole_episode:
+            text = "Each option plays one episode from reset, with no-op wherever it has ended."
+        else:
+            text = (
+                f"Each option runs from {len(self.footage.starts)} states that training did not use, for at most "
+                f"{config.evaluate.horizon} steps. Distances and lengths are medians."
+            )
+        if scene and not all(scene.free) and not whole_episode:
+            text += " The player moves along one line, so the map draws the runs side by side."
+        if scene and scene.room is not None:
+            text += " The map shows the room in which most runs end."
+        if len(rows) > MOST_CARDS:
+            text += f" These are the first {MOST_CARDS}; the table of options has all {len(rows)}."
+        yield Section("What the options do", f"{options_sentence(self.metrics)} {text}", groups=cards.groups())
 
     def _maze(self) -> Iterator[Section]:
         if not isinstance(world := self.plan.world, Maze):
@@ -93,6 +154,9 @@ class Report:
             "seeds, and bands are their range."
         )
         yield self._figure("Coverage", text, curves.coverage(self.metrics), coverage_table(self.metrics))
+        if rows := Verdict(self.metrics, self.plan.config.cycles).rows:
+            text = "The options over each baseline. The verdict is level where the interval includes 1."
+            yield Section("Ratios", text, rows)
 
     def _rooms(self) -> Iterator[Section]:
         if self.plan.config.cycles > 1 and (annotation := self._annotation):
@@ -129,56 +193,14 @@ class Report:
             yield self._figure("Heights", "The player's height in one episode.", screens.heights(annotation, episodes))
 
     def _option_row(self, row: dict[str, Any]) -> dict[str, Any]:
-        cells = {"option": row["option"], "purpose": f"{'+' if row['sign'] > 0 else '−'}e{row['purpose']}"}
-        if isinstance(self.purposes.features, RamBits) and self.purposes.vectors is not None:
-            cells["heaviest bytes"] = curves.heaviest_bytes(self.purposes.vectors[row["purpose"]])
+        cells = {"option": row["option"], "purpose": purpose_name(row)}
         cells |= {"return": row["intrinsic_return"], "random": row["random_return"]}
         cells |= {"constant": row["constant_return"], "verdict": row.get("verdict")}
         cells |= {"length": row["length"]}
-        for title, key in {"can start": "starts", "ends itself": "terminates", "reaches best": "reaches_best"}.items():
-            cells[title] = None if row[key] is None else f"{row[key]:.0%}"
+        for title, key in SHARES.items():
+            cells[title] = None if row.get(key) is None else f"{row[key]:.0%}"
         landmarks = {"landmarks": ", ".join(row["landmarks"])} if "landmarks" in row else {}
         return cells | {"score": row["score"]} | landmarks
-
-    def _footage(self) -> Iterator[Section]:
-        world, footage, annotation = self.plan.world, self.footage, self._annotation
-        # Look-ahead options end within a few steps, so the paper draws them as they play on. The cycle's options
-        # are made for the long way from reset.
-        plays_on = isinstance(world, Atari) and (
-            isinstance(self.options, LookaheadOptions) or self.plan.config.cycles > 1
-        )
-        runs = (footage.episodes if plays_on else footage.runs)[: len(self._shown)]
-        captions = [
-            f"Option {row['option']}"
-            + " (never starts)" * (not row["starts"] and not plays_on)
-            + "".join(f", {mark}" for mark in row.get("landmarks", []))
-            for row in self._shown
-        ]
-        if isinstance(world, Atari):
-            tasks = [self._longest_run(trace) for trace in runs]
-            films = progress("clips", len(tasks), "clips", self.workers.map(screens.film, tasks))
-            cards = []
-            for caption, trace, (clip, screen) in zip(captions, runs, films, strict=True):
-                rooms, drawn = self.plan.parts.cell.rooms(self.plan.parts.cell.of(trace)), []
-                # A journey through several rooms does not belong on one room's screen.
-                if annotation and not (plays_on and rooms is not None and np.ptp(rooms)):
-                    points = annotation.pixels(annotation.position(trace.states))
-                    drawn.append(data_url(png(screens.paths(trace, points, screen))))
-                cards.append((caption, [*drawn, data_url(clip, "gif")]))
-            text = f"A clip of each option's {'episode' if plays_on else 'longest run'}."
-            if annotation:
-                text += " Beside it, where it goes (blue to purple as visits grow) and stops (red)."
-            yield Section("Where the options go", text, cards=cards)
-        elif runs[0].states.ndim == 2 and runs[0].states.shape[1] > 1:
-            images = [[data_url(png(screens.paths(trace, trace.states[:, :2], None)))] for trace in runs]
-            text = "Each option's runs in the first two dimensions of the observation. They end at the red dots."
-            yield Section("Where the options go", text, cards=list(zip(captions, images, strict=True)))
-
-    def _longest_run(self, runs: Trace) -> tuple[Start, list[int]]:
-        index = int(np.bincount(runs.steps["game"]).argmax())
-        actions = runs[runs.steps["game"] == index].transitions.action.tolist()
-        route = [*map(np.ndarray.tolist, self.footage.starts), []][index]
-        return Start(self.footage.start_seed, index, route), actions or [0]
 
     def _purposes(self) -> Iterator[Section]:
         purposes, history = self.purposes, self.training.history
