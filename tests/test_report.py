@@ -61,6 +61,10 @@ def test_being_put_back_is_no_travel():
     )
     there_and_dragged_back = np.concatenate([line((20, 99), (60, 99)), line((60, 99), (0, 99))])
     assert describe(runs(there_and_dragged_back, deaths=[(0, 40)])).kind == "goes right"
+    falls = runs(np.concatenate([line((80, 50), (80, 110), 9)] * 3), deaths=[(0, 9), (0, 19)])
+    assert describe(falls, whole_episode=True).sentence == (
+        "Goes down (60 pixels), finishes at the middle (x 80, y 110), loses 2 lives."
+    )
 
 
 @pytest.mark.parametrize(
@@ -107,8 +111,8 @@ def metrics(**paces):
 def test_the_verdict_names_every_baseline_and_quotes_the_strongest():
     measured = metrics(eigenoptions=[20, 20], random=[10, 10], ez_greedy=[40, 40], random_directions=[19, 21])
     assert Verdict(measured, cycles=1).sentence == (
-        "The options explore better than random play, not clearly better or worse than random directions, and worse "
-        "than εz-greedy: 0.50 times the pace of εz-greedy (95% interval 0.50 to 0.50)."
+        "The options explore better than random play, neither clearly better nor worse than random directions, and "
+        "worse than εz-greedy: 0.50 times the pace of εz-greedy (95% interval 0.50 to 0.50)."
     )
 
 

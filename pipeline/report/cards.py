@@ -91,7 +91,8 @@ class Cards:
         verdict = row.get("verdict", "better" if row["beats_baselines"] else "")
         text = " ".join([own.sentence, *notes])
         weights = self._heaviest_bytes(row["purpose"])
-        return Card(row["option"], purpose_name(row), text, verdict, VERDICTS.get(verdict, ""), pictures, weights)
+        badge, has_map = (verdict, VERDICTS.get(verdict, "")), len(pictures) > bool(clip)
+        return Card(row["option"], purpose_name(row), text, *badge, pictures, weights, has_map)
 
     def _heaviest_bytes(self, purpose: int) -> list[tuple[int, str, float]]:
         """Each one's address, its name if we know it, and its share of the vector's squared length."""

@@ -17,6 +17,7 @@ class Card:
     verdict_text: str  # and what that means
     pictures: Sequence[tuple[str, str]]  # what each shows, and its address
     weights: Sequence[tuple[int, str, float]]  # a RAM byte's address, its name and its share
+    has_map: bool
 
 
 @dataclass(frozen=True)

@@ -50,8 +50,8 @@ def portrait(
         return Portrait(NEVER_STARTS, "Has already ended in every state that it was tried from.", [], None)
 
     counts = np.bincount(np.concatenate([journey.actions for journey in journeys]))
-    action, share = action_names[counts.argmax()], counts.max() / counts.sum()
-    habit = [f"takes the action {action} in {share:.0%} of its steps"] * bool(share >= MOST)
+    action, share = action_names[int(counts.argmax())], counts.max() / counts.sum()
+    habit = [f"takes the action {action} in {share:.0%} of its steps"] * bool(share >= MOST and not whole_episode)
     placed = [journey for journey in journeys if len(journey.points)]
     if scene and placed:
         kind, movement = _movement(placed, scene)
@@ -61,7 +61,7 @@ def portrait(
             kind = f"ends at {end[0]}" if kind == WANDERS else f"{kind}, and ends at {end[0]}"
         clauses, typical = [movement], _typical(placed, scene)
     else:
-        kind = f"mostly takes the action {action}" if habit else "mixes its actions"
+        kind = f"mostly takes the action {action}" if share >= MOST else "mixes its actions"
         clauses, place = habit or [kind], ""
         habit, typical = [], sorted(journeys, key=lambda journey: len(journey.actions))[len(journeys) // 2]
 
@@ -69,6 +69,8 @@ def portrait(
         clauses += [f"finishes{place}"] * bool(place)
         if (rooms := len(set(typical.rooms))) > 1:
             clauses.append(f"sees {rooms} rooms")
+        if lives := int(runs.steps["life_lost"].sum()):
+            clauses.append(f"loses {'a life' if lives == 1 else f'{lives} lives'}")
     else:
         clauses.append(_ending(journeys, place, row["terminates"]))
         for text, happened in [
@@ -94,6 +96,8 @@ def _journey(run: Trace, scene: Scene | None, stop_at_death: bool) -> Journey:
     steps = np.flatnonzero(np.isfinite(points).all(axis=1))
     strides = np.diff(points[steps], axis=0)
     strides[np.abs(strides).max(axis=1, initial=0) > (scene.jump if scene else 0)] = 0
+    # In a whole episode only the last life counts, or repeated falls would add up to a long way down.
+    strides[steps[:-1] <= np.flatnonzero(alive.steps["life_lost"][:-2]).max(initial=-1)] = 0
     rooms = scene.rooms(alive)[steps] if scene else steps
     return Journey(start, actions[actions != NO_ACTION], bool(lost.any()), steps, points[steps], rooms, strides)
 

@@ -28,7 +28,7 @@ MARKS: dict[str, dict[str, Any]] = {
 def option_map(journeys: Sequence[Journey], room: int, scene: Scene, screen: np.ndarray | None) -> Figure:
     """An option's runs in one room: where they start, their ways, and where they end."""
     figure = Figure((3.2, 2.4))
-    axis = figure.add_axes((0, 0, 1, 1) if scene.unit else (0.21, 0.2, 0.76, 0.77))
+    axis = figure.add_axes((0, 0, 1, 1) if scene.unit else (0.27, 0.2, 0.69, 0.77))
     (left, top), (right, bottom) = scene.corners
     marks: dict[str, list[np.ndarray]] = {name: [] for name in MARKS}
     ways = [np.empty((0, 2))]
@@ -40,7 +40,7 @@ def option_map(journeys: Sequence[Journey], room: int, scene: Scene, screen: np.
             fixed = scene.free.index(False)
             points[:, fixed] = np.interp(index, [-1, len(journeys)], scene.corners[:, fixed])
         jumps = np.flatnonzero(np.abs(np.diff(points, axis=0)).max(axis=1, initial=0) > scene.jump)
-        ways.append(np.insert(points, [*(jumps + 1), len(points)], np.nan, axis=0))
+        ways.append(np.insert(points, np.append(jumps + 1, len(points)), np.nan, axis=0))
         marks["start"].append(points[0])
         marks["lost life" if journey.dies and len(journeys) > 1 else "end"].append(points[-1])
 
@@ -50,7 +50,7 @@ def option_map(journeys: Sequence[Journey], room: int, scene: Scene, screen: np.
         axis.scatter(*np.reshape(points, (-1, 2)).T, label=name, zorder=3, linewidths=0.6, **MARKS[name])
     if screen is not None:
         bottom = len(screen)  # a few games are taller
-        axis.imshow(screen // 5 * 2, aspect="auto", interpolation="none")
+        axis.imshow(screen // 2, aspect="auto", interpolation="none")
     elif scene.floor is not None:
         axis.imshow(np.where(scene.floor, np.uint8(245), np.uint8(70))[..., None].repeat(3, 2), interpolation="none")
     if scene.unit:

@@ -13,7 +13,7 @@ MEASURES = {
     "frozen_cells": ("frozen_coverage", "cells", "cells, frozen"),
     "cells": ("coverage", "cells", "cells, whole run"),
 }
-RELATIONS = {"better": "better than", "level": "not clearly better or worse than", "worse": "worse than"}
+RELATIONS = {"better": "better than", "level": "neither clearly better nor worse than", "worse": "worse than"}
 
 
 @dataclass(frozen=True)

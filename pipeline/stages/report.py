@@ -115,16 +115,19 @@ class Report:
         scene = scene_of(world, self.collected)
         cards = Cards(self.workers, rows, self.footage, self.purposes, scene, whole_episode, self._save)
         if whole_episode:
-            text = "Each option plays one episode from reset, with no-op wherever it has ended."
+            text = "Each option plays an episode from reset, with no-op where it has ended."
+            text += " Its travel is that of its last life."
         else:
             text = (
-                f"Each option runs from {len(self.footage.starts)} states that training did not use, for at most "
+                f"Each option runs from {len(self.footage.starts)} states of separate random play, for at most "
                 f"{config.evaluate.horizon} steps. Distances and lengths are medians."
             )
         if scene and not all(scene.free) and not whole_episode:
             text += " The player moves along one line, so the map draws the runs side by side."
         if scene and scene.room is not None:
-            text += " The map shows the room in which most runs end."
+            text += f" The map shows the room in which {'it ends' if whole_episode else 'most runs end'}."
+        if scene and scene.floor is not None and not isinstance(world, Maze):
+            text += " Light squares are those that collection visited."
         if len(rows) > MOST_CARDS:
             text += f" These are the first {MOST_CARDS}; the table of options has all {len(rows)}."
         yield Section("What the options do", f"{options_sentence(self.metrics)} {text}", groups=cards.groups())
