@@ -32,6 +32,7 @@ purposes:
   count: 8                  # or `all`
   at_most: null             # with count=all, a limit that a small maze need not reach
   laplacian: combinatorial  # combinatorial | normalized
+  steered: false            # on RAM bits: only the bytes that the joystick steers, and no jump or lost life
   select: smoothest         # smoothest | largest | random | as_published | successor | neural | mine.Method
   kwargs: {}                # for the last three; add one with +purposes.kwargs.name=value
   vectors: null             # a .npy file of [count, features], used as given
@@ -45,6 +46,7 @@ explore:
   epsilon: 0.1      # chance of a random action while an option gathers data
   option_steps: 100 # mean length at which such an option is cut
   patience: null    # steps without a new highest value after which an option ends, wherever it is used
+  stall: null       # steps without new potentials after which the explorer drops a learned option or a held action
   wander_steps: 15  # mean length of the εz-greedy stretch after it
   momentum: 0       # chance that the stretch holds the option's last action instead
 

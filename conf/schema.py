@@ -86,6 +86,7 @@ class PurposesConfig(Section):
     count: Annotated[Count | None, BeforeValidator(lambda value: None if value == "all" else value)]
     at_most: Count | None
     laplacian: Literal["combinatorial", "normalized"]
+    steered: bool
     select: str
     kwargs: dict[str, Any]
     vectors: str | None
@@ -144,6 +145,7 @@ class ExploreConfig(Section):
     option_steps: Count
     momentum: Probability
     patience: Count | None
+    stall: Count | None
     wander_steps: Natural
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .features.maps import Tabular
 from .purposes.base import Purposes
+from .transitions import Transitions
 
 
 @dataclass(frozen=True)
@@ -15,15 +16,19 @@ class ScaledPurposes:
     purpose: np.ndarray  # of each option
     weight: np.ndarray  # its sign, over the size of its rewards
     step_cost: float = 0.0
-    lives: bool = False  # a step that loses a life never pays
+    lives: bool = False  # a step that loses a life never pays, nor does a jump that the purposes leave out
 
     def potentials(self, obs: np.ndarray, purposes: Purposes) -> np.ndarray:
         """[n, options]."""
         used, place = np.unique(self.purpose, return_inverse=True)
         return purposes.potentials(obs, used)[:, place] * self.weight
 
+    def stops(self, purposes: Purposes, transitions: Transitions, sources: np.ndarray) -> np.ndarray:
+        """Whether the step from each of the `sources` ends an option without pay."""
+        return self.lives & (transitions.steps["life_lost"][sources] | purposes.jumps(transitions.states, sources))
+
     def rewards(self, before: np.ndarray, after: np.ndarray, life_lost: np.ndarray) -> np.ndarray:
-        """[n, options], from the potentials at both ends of n steps."""
+        """[n, options], from the potentials at both ends of n steps. A jump counts as `life_lost`."""
         rewards = after - before - self.step_cost
         return np.where(self.lives & life_lost[:, None], np.minimum(rewards, 0), rewards)
 

@@ -35,6 +35,7 @@ class Eigenoptions(ABC):
     sign: np.ndarray
 
     looks_ahead = False  # each step costs a step in the emulator for every action
+    learned = False  # from rewards that were scaled to a mean square of 1
 
     def __len__(self) -> int:
         return len(self.purpose)
@@ -126,6 +127,8 @@ class NeuralOptions(Eigenoptions):
     head_weight: np.ndarray  # [options, hidden, actions]
     head_bias: np.ndarray  # [options, actions]
 
+    learned = True
+
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         q = np.empty((len(obs), self.head_bias.shape[1]), np.float32)
         for index in np.unique(option):
@@ -163,6 +166,8 @@ class UserOptions(Eigenoptions):
     inputs: NetworkInputs
     values: UserFunction  # from observations to [n, options, actions]
     weights: dict[str, np.ndarray]  # the network's `state_dict`, if there is one
+
+    learned = True
 
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         q = self.values(obs)[np.arange(len(obs)), option]

@@ -12,7 +12,7 @@ from ..models.purposes.base import Purposes
 from .behaviors.base import Behavior
 from .parts.purposes import Discoverer
 from .rollout.arena import Arena
-from .rollout.policies import OptionExplorer
+from .rollout.stalls import option_explorer
 from .rollout.trace import GrowingTrace, Trace
 from .seeds import generator
 
@@ -63,7 +63,8 @@ class Cycle:
 
     def _play(self, arena: Arena, steps: int) -> tuple[Eigenoptions, Callable[[], Trace] | None]:
         options = self.behavior.options()
-        return options, arena.start(OptionExplorer(options, self.actions, self.explore), steps) if steps else None
+        explorer = option_explorer(options, self.actions, self.explore, self.purposes, self.behavior.objective)
+        return options, arena.start(explorer, steps) if steps else None
 
 
 def schedule(ends: list[tuple[int, int]], rounds: int) -> list[list[Turn]]:

@@ -62,6 +62,14 @@ def unread(config: Config) -> dict[str, str]:
             "purposes.vectors are used as given",
         ),
         (["purposes.kwargs"], purposes.select in SPECTRAL, f"purposes.select={purposes.select} takes no arguments"),
+        (
+            ["purposes.steered"],
+            (config.env.kind, config.features.kind) != ("atari", "native")
+            or purposes.vectors
+            or purposes.select not in ("smoothest", "largest", "random"),
+            "it is for singular vectors of Atari's RAM bits",
+        ),
+        (["explore.stall"], config.behavior.kind not in ("dqn", "custom"), "it is for learned options"),
         (["purposes.rarity"], purposes.select not in SPECTRAL, "it reshapes singular vectors only"),
         (
             ["features.neighbors"],

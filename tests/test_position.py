@@ -3,7 +3,8 @@ import pytest
 from test_annotations import glimpses
 
 from eigenoptions.models.ram.nudges import Nudges
-from eigenoptions.models.ram.position import COARSE_AND_FINE, find_position, steering
+from eigenoptions.models.ram.position import COARSE_AND_FINE, find_position
+from eigenoptions.models.ram.steering import steering
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
 from eigenoptions.pipeline.envs.survey import position_in

@@ -1,6 +1,6 @@
 kind: dqn
 discount: 0.9
-lives: false        # true: a lost life ends an option, and is never rewarded
+lives: true         # a lost life ends an option and is never rewarded; with steered purposes, a jump too
 step_cost: 0.1      # in root-mean-square rewards; makes terminating better than idling
 hidden: [256, 256]
 shared_trunk: true  # false: a whole network for each option

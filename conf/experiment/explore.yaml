@@ -12,12 +12,14 @@ env:
   sticky: 0
 
 collect:
+  policy: random
   rows: null
   frames: 64000
 
 purposes:
   count: 7
   laplacian: normalized
+  steered: false
   signs: positive
   rarity: 2
 
@@ -30,9 +32,11 @@ behavior:
   tolerance: 1e-4
 
 explore:
+  stall: null
   epsilon: 0
   option_steps: 400
   patience: 24
+  wander_steps: 15
   momentum: 0.5
 
 evaluate:

@@ -15,6 +15,13 @@ collect:
 
 purposes:
   count: all
+  laplacian: combinatorial
+  steered: false
+
+explore:
+  stall: null
+  wander_steps: 15
+  momentum: 0
 
 evaluate:
   detailed: 12

@@ -93,18 +93,18 @@ def sample_steps(
     replay: Replay,
     rewards: Callable[[Tensor, Tensor], Tensor],
     discount: float,
-    lives: bool,
+    stops: Callable[[np.ndarray], np.ndarray],
     shape: tuple[int, int],
     rng: np.random.Generator,
 ) -> Iterator[Batch]:
     """Single steps, because longer returns over other options' actions would be biased.
 
-    `shape` is the number of batches and their size. With `lives`, a lost life ends play and never pays.
+    `shape` is the number of batches and their size. `stops` tells which of some steps end an option and never pay.
     """
     sources = transitions.sources[rng.integers(len(transitions), size=shape)]
     steps = transitions.steps[sources]
-    died = steps["life_lost"] & lives
-    details = steps["action"], np.where(died, 0, np.inf), float(discount) * ~(steps["terminated"] | died)
+    stopped = stops(sources)
+    details = steps["action"], np.where(stopped, 0, np.inf), float(discount) * ~(steps["terminated"] | stopped)
     for inputs, rows, action, ceiling, discounts in replay.groups(sources, sources + 1, *details):
         yield from map(Batch, inputs, action, rewards(inputs, rows).minimum(ceiling[:, None]), discounts)
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..features.maps import Features, chunks
 from ..transitions import Transitions, without_bytes
+from .steered import SteeredBytes
 
 SCALE_STEPS = 50_000
 ALL = slice(None)
@@ -30,6 +31,8 @@ class Purposes:
     eigenvalues: np.ndarray | None = None  # [count]; the Rayleigh quotient where a vector is not an eigenvector
     spectrum: np.ndarray | None = None  # the eigenvalues that were computed, ascending
     hidden: Sequence[int] = field(default_factory=list)  # RAM bytes that read as zero
+    steered: SteeredBytes | None = None  # if the vectors come from those columns of T alone,
+    kept_rows: np.ndarray | None = None  # and from these rows, which have no jump and no lost life
 
     def potentials(self, obs: Any, which: np.ndarray | slice = ALL) -> np.ndarray:
         """[n, count], for a batch of observations. `which` picks some of the purposes."""
@@ -42,10 +45,15 @@ class Purposes:
             potentials[part] = self.function(without_bytes(obs[part], self.hidden)).reshape(-1, self.count)
         return potentials[:, which]
 
+    def jumps(self, states: np.ndarray, sources: np.ndarray) -> np.ndarray:
+        """Whether the step from each of the `sources` is one that these purposes leave out, and so never reward."""
+        return self.steered.jumps(states, sources) if self.steered else np.zeros(sources.shape, bool)
+
     def reward_sizes(self, transitions: Transitions | None = None) -> np.ndarray:
         """The root mean square of each purpose's reward: over the rows of T, or without it over the transitions."""
         if self.rows is not None and self.vectors is not None:
-            rows, vectors = self.rows, self.vectors.T.copy()
+            rows = self.rows if self.kept_rows is None else self.rows[self.kept_rows]
+            vectors = self.vectors.T.copy()
             squares = np.sum([((rows[part] @ vectors) ** 2).sum(axis=0) for part in chunks(rows.shape[0])], axis=0)
             sizes, values = np.sqrt(squares / rows.shape[0]), self.vectors.T
         else:

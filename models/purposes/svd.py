@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..features.maps import Features, Tabular
+from ..errors import InputError
+from ..features.maps import Features, RamBits, Tabular
 from ..ram.cells import Cells
 from ..transitions import Transitions
 from .base import Purposes
 from .differences import covariance, stack_rows
 from .frontier import eigenvectors_needed, frontier_purposes
 from .spectrum import Eigenpurposes, Selection, feature_purposes, graph_purposes
+from .steered import steered_bytes
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class SingularVectors:
     at_most: int | None = None  # the most purposes, where no count is given
     rarity: float | None = None
     beyond_rank: bool = False  # lets a control draw as many random directions as there are purposes to match
+    steered: bool = False  # on RAM bits: only the part of T that is about the player's own moves
 
     def fit(
         self, transitions: Transitions, features: Features, count: int | None, rng: np.random.Generator
@@ -29,11 +32,43 @@ class SingularVectors:
         rows, sources = stack_rows(transitions, features, self.rows, rng)
         if isinstance(features, Tabular):
             found = self._on_graph(rows, transitions, features, count, rng)
-        else:
-            ends = transitions.states[np.append(sources, sources + 1)] if self.normalized else None
-            spread = None if ends is None else covariance(ends, features)
-            found = feature_purposes(rows, count, self.select, rng, spread, self.at_most, self.beyond_rank)
+            return Purposes(features, len(found.vectors), rows=rows, **vars(found))
+        steered = self.steered and isinstance(features, RamBits) and self.select != "as_published"
+        if steered and (purposes := self._on_steered(rows, sources, transitions, count, rng)):
+            return purposes
+        spread = self._spread(transitions.states, sources, features)
+        found = feature_purposes(rows, count, self.select, rng, spread, self.at_most, self.beyond_rank)
         return Purposes(features, len(found.vectors), rows=rows, **vars(found))
+
+    def _on_steered(
+        self,
+        rows: sparse.csr_array,
+        sources: np.ndarray,
+        transitions: Transitions,
+        count: int | None,
+        rng: np.random.Generator,
+    ) -> Purposes | None:
+        """None if that part of T has too low a rank.
+
+        A jump changes a coordinate as much as dozens of steps do, so with those rows it would not count as smooth.
+        """
+        steered, states = steered_bytes(transitions), transitions.states
+        kept = np.flatnonzero(~(steered.jumps(states, sources) | transitions.steps["life_lost"][sources]))
+        part = sparse.csr_array(rows[kept].multiply(steered.columns.astype(np.int8)))
+        part.eliminate_zeros()
+        if not part.nnz:
+            return None
+        spread = self._spread(states, sources[kept], RamBits())
+        if spread is not None:
+            spread *= np.outer(steered.columns, steered.columns)
+        try:
+            found = feature_purposes(part, count, self.select, rng, spread, self.at_most)
+        except InputError:
+            return None
+        return Purposes(RamBits(), len(found.vectors), rows=rows, steered=steered, kept_rows=kept, **vars(found))
+
+    def _spread(self, states: np.ndarray, sources: np.ndarray, features: Features) -> np.ndarray | None:
+        return covariance(states[np.append(sources, sources + 1)], features) if self.normalized else None
 
     def _on_graph(
         self,

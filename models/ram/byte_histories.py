@@ -8,8 +8,8 @@ from scipy.ndimage import maximum_filter1d
 
 from ..compiled import compiled
 from ..transitions import NO_ACTION, NO_OPTION, Transitions
+from .steering import JUMP
 
-JUMP = 24  # a coordinate that moves further in a step has gone to another room
 RARE = 0.05  # the most changes for each step that a context byte may make
 PLACE_BOUND = 3  # how many times likelier than elsewhere its change must be in the places where it happens
 LASTING = 50  # steps for which its unusual values typically hold

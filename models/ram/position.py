@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..transitions import Transitions
-from .byte_histories import JUMP
 from .nudges import Line, Nudges
+from .steering import byte_steps, coordinate_likeness, steering, step_directions
 
-SURE = 20.0  # nats of evidence, over the whole play, before a byte counts as steered
 UNSTEERED = 0.002  # nats for each step, granted to every byte
 REACTION_STEPS = 4  # a game may take so long to answer the joystick
 CANDIDATES = 28  # bytes that are nudged
@@ -82,7 +81,7 @@ def find_position(play: Transitions, action_names: Sequence[str], nudge: Nudge) 
     stick = np.array([[("RIGHT" in n) - ("LEFT" in n), ("DOWN" in n) - ("UP" in n)] for n in action_names])
     response, steered = _response(play, stick[play.action]) ** 2, steering(play)
     # In a maze the joystick may tell little about one coordinate, so a byte that is not steered can come second.
-    promise = np.sqrt((steered + response.max(axis=0) * (steered > 0) + UNSTEERED) * _coordinate_likeness(play))
+    promise = np.sqrt((steered + response.max(axis=0) * (steered > 0) + UNSTEERED) * coordinate_likeness(play))
     addresses = [int(address) for address in np.argsort(-promise, kind="stable")[:CANDIDATES] if promise[address]]
     if not steered[addresses].any():
         return FoundPosition(None, None)
@@ -130,7 +129,7 @@ def _coordinate(address: int, reading: np.ndarray, line: Line) -> Coordinate:
 def _readings(play: Transitions) -> np.ndarray:
     """For each byte, what each value stands for, [128, 256]: the reading under which it moves most evenly."""
     tables = np.array([np.frombuffer(table, np.uint8) for table in (AS_STORED, COARSE_AND_FINE)])
-    plain, decoded = (_coordinate_likeness(Transitions(table[play.states], play.steps)) for table in tables)
+    plain, decoded = (coordinate_likeness(Transitions(table[play.states], play.steps)) for table in tables)
     readings = tables[(decoded > 2 * plain).astype(int)]
     for reading, column in zip(readings, play.states.T, strict=True):
         seen = np.unique(reading[column]).astype(int)
@@ -147,39 +146,6 @@ def _nearby_values(reading: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return usable[np.where(distance, np.abs(distance - wanted), 256).argmin(axis=1)]
 
 
-def steering(play: Transitions) -> np.ndarray:
-    """How much the action tells about the direction of each byte's step, in nats for each step, [128].
-
-    What the byte's own last step tells does not count.
-    """
-    direction = _directions(_changes(play)) + 1
-    known = np.roll(direction, 1, axis=0).astype(np.intp)
-    steps, width = direction.shape
-    actions = play.action.astype(np.intp)[:, None]
-    shape = width, 3, actions.max() + 1, 3
-    without_action = (np.arange(width) * 3 + known) * shape[2] * 3 + direction
-
-    def surprise(shift: int) -> np.ndarray:
-        index = without_action + 3 * np.roll(actions, shift)
-        counts = np.bincount(index.ravel(), minlength=np.prod(shape)).reshape(shape)
-        shares = np.maximum(counts, 1) / np.maximum(counts.sum(axis=3, keepdims=True), 1)
-        return -(counts * np.log(shares)).sum(axis=(1, 2, 3))
-
-    # Actions from another part of the play show how much is explained by chance, also where actions are held.
-    by_chance = np.array([surprise(steps * part // 5) for part in range(1, 5)])
-    evidence = by_chance.mean(axis=0) - surprise(0)
-    return np.where(evidence > SURE + 2 * by_chance.std(axis=0), evidence / steps, 0)
-
-
-def _changes(play: Transitions) -> np.ndarray:
-    return (play.next_obs - play.obs).view(np.int8).astype(np.int16)
-
-
-def _directions(changes: np.ndarray) -> np.ndarray:
-    """The sign of each small step. A jump is no step."""
-    return np.sign(changes) * (np.abs(changes) <= JUMP)
-
-
 def _correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of each column of the first with each of the second. A constant column has 0."""
     centred = [array - array.mean(axis=0) for array in (first, second)]
@@ -190,18 +156,5 @@ def _correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _response(play: Transitions, stick: np.ndarray) -> np.ndarray:
     """The correlation of each joystick axis with each byte's direction, at the delay that suits it, [2, bytes]."""
     delayed = np.hstack([np.roll(stick, delay, axis=0) for delay in range(REACTION_STEPS)])
-    by_delay = _correlation(delayed, _directions(_changes(play))).reshape(REACTION_STEPS, 2, -1)
+    by_delay = _correlation(delayed, step_directions(byte_steps(play))).reshape(REACTION_STEPS, 2, -1)
     return np.take_along_axis(by_delay, np.abs(by_delay).argmax(axis=0)[None], axis=0)[0]
-
-
-def _coordinate_likeness(play: Transitions) -> np.ndarray:
-    """How much each byte moves as a position does, from 0 to about 1."""
-    changes = _changes(play)
-    direction = _directions(changes)
-    values = np.array([np.count_nonzero(np.bincount(column)) for column in play.obs.T])
-    obs = play.obs.astype(np.float32)
-    strides = np.square(play.next_obs - obs).mean(axis=0)
-    many_values = np.minimum(values / 100, 1)  # unlike a heading or a pose
-    far_for_its_stride = np.minimum(np.sqrt(obs.var(axis=0) / (strides + 1e-3)) / 10, 1)  # unlike a speed
-    steps_not_jumps = (np.count_nonzero(direction, axis=0) + 1) / (np.count_nonzero(changes, axis=0) + 1)
-    return np.sqrt(many_values * far_for_its_stride) * steps_not_jumps

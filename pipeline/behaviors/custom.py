@@ -33,9 +33,12 @@ class CustomLearner(Behavior):
 
     def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
         purpose, sign = signed_purposes(purposes.count, self._both_signs)
-        self.objective = ScaledPurposes(purpose, sign / purposes.reward_sizes(transitions)[purpose])
+        self.objective = ScaledPurposes(
+            purpose, sign / purposes.reward_sizes(transitions)[purpose], lives=bool(purposes.steered)
+        )
         potentials, sources = self.objective.potentials(transitions.states, purposes), transitions.sources
-        rewards = self.objective.rewards(potentials[sources], potentials[sources + 1], transitions.life_lost)
+        stops = self.objective.stops(purposes, transitions, sources)
+        rewards = self.objective.rewards(potentials[sources], potentials[sources + 1], stops)
         function = self._fit(Transitions(transitions.states.copy(), transitions.steps.copy()), rewards, self._seed)
         expected = f"[n, {len(purpose)}, {self._actions}]: a value for each observation, option and action"
         require(callable(function), f"The fit of {KEY} must return a function that gives {expected}.")

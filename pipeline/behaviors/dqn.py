@@ -1,5 +1,7 @@
 """Eigenbehaviors learned by one DQN."""
 
+from functools import partial
+
 import numpy as np
 
 from ...conf.schema import DQNConfig
@@ -49,7 +51,8 @@ class DQNBehavior(Behavior):
         self._rewards.cover(transitions.states)
         updates = np.array_split(np.arange(config.updates), self.rounds)[round_index]
         shape = len(updates), config.batch_size
-        batches = sample_steps(transitions, replay, self._rewards, config.discount, config.lives, shape, rng)
+        stops = partial(self._objective.stops, self._purposes, transitions)
+        batches = sample_steps(transitions, replay, self._rewards, config.discount, stops, shape, rng)
         return {"loss": self._learner.learn(batches, updates)}
 
     def options(self) -> Eigenoptions:
@@ -69,5 +72,6 @@ class DQNBehavior(Behavior):
         return {"objective": self.objective}
 
     def load_state(self, state: dict, purposes: Purposes) -> None:
-        self.objective = state["objective"]
+        self.objective = self._objective = state["objective"]
+        self._purposes = purposes
         self._rewards = intrinsic_rewards(purposes, state["objective"], self._learner.replay)

@@ -147,8 +147,11 @@ class IntrinsicReward(gymnasium.Wrapper, RecordConstructorArgs):
     def step(self, action: Any) -> Outcome:
         if (before := self._potential) is None:
             raise ResetNeeded("Call reset before step.")
+        state = self._view.obs.copy()
         obs, reward, terminated, truncated, info = self.env.step(action)
-        intrinsic = self._objective.rewards(before, self._see(obs), np.array([self._view.life_lost])).item()
+        after = self._see(obs)
+        jumped = self._purposes.jumps(np.array([state, self._view.obs]), np.zeros(1, int))
+        intrinsic = self._objective.rewards(before, after, jumped | self._view.life_lost).item()
         return obs, intrinsic, terminated, truncated, info | {"extrinsic_reward": reward}
 
     def _see(self, obs: Any) -> np.ndarray:

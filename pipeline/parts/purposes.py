@@ -103,7 +103,9 @@ def discoverer(
 
 def singular_vectors(config: PurposesConfig, rows: int | None) -> SingularVectors:
     select: Any = config.select
-    return SingularVectors(select, config.laplacian == "normalized", rows, config.at_most, config.rarity)
+    return SingularVectors(
+        select, config.laplacian == "normalized", rows, config.at_most, config.rarity, steered=config.steered
+    )
 
 
 def _check_spectral(config: PurposesConfig, features: FeatureMap) -> None:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...models.objectives import Objective
 from ...models.options import Eigenoptions
+from ...models.purposes.base import Purposes
 from ..artifacts import Footage, Training
 from ..envs.maze import Maze
 from ..evaluation.coverage import FROZEN_GAMES, play_frames, summarize
@@ -17,7 +19,7 @@ from ..evaluation.verdicts import comparisons
 from ..parts.assembly import RANDOM_DIRECTIONS
 from ..plan import Plan
 from ..progress import progress
-from ..rollout.policies import OptionExplorer
+from ..rollout.stalls import option_explorer
 from ..rollout.trace import VISIT, Trace
 from ..rollout.workers import Workers
 from ..seeds import derive_seed, draw_seed, generator
@@ -33,6 +35,8 @@ EIGENOPTIONS = "eigenoptions"
 class Trained(NamedTuple):
     options: Eigenoptions
     training: Training
+    purposes: Purposes
+    objective: Objective
 
 
 class Evaluation:
@@ -75,7 +79,8 @@ class Evaluation:
 
     @cached_property
     def trained(self) -> dict[str, Trained]:
-        trained = {EIGENOPTIONS: Trained(self.contents.options, self.contents.training)}
+        own = self.contents
+        trained = {EIGENOPTIONS: Trained(own.options, own.training, own.purposes, own.objective)}
         if RANDOM_DIRECTIONS in self.config.evaluate.baselines:
             trained[RANDOM_DIRECTIONS] = self._control()
         return trained
@@ -99,8 +104,8 @@ class Evaluation:
         def play() -> Any:
             return (Trace.join([collected, training.experience]) if self.config.cycles > 1 else collected).transitions
 
-        purposes = partial(parts.discoverer.revive, training.purposes, play)
-        return Trained(parts.behavior.revive(options, purposes, play), training)
+        purposes = parts.discoverer.revive(training.purposes, play)
+        return Trained(parts.behavior.revive(options, lambda: purposes, play), training, purposes, training.objective)
 
     def _coverage(self) -> dict[str, Any]:
         """Two views: the saved policies from reset, and the whole run with every frame that it played."""
@@ -141,8 +146,8 @@ class Evaluation:
     def _play(self, name: str, bar: Any, frames: int, games: int, seed: int) -> np.ndarray:
         actions, step_cost = len(self.world.action_names), self.world.frame_skip
         if name in self.trained:
-            options, key = self.trained[name].options, self.options_key
-            policy = OptionExplorer(options, actions, self.config.explore)
+            (options, _, purposes, objective), key = self.trained[name], self.options_key
+            policy = option_explorer(options, actions, self.config.explore, purposes, objective)
             step_cost *= actions + 1 if options.looks_ahead else 1
         else:
             baseline = self.parts.baselines[name]

@@ -17,6 +17,7 @@ from ...models.objectives import PlannedPotentials, ScaledPurposes
 from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions, UserOptions
 from ...models.purposes.base import Purposes
 from ...models.purposes.neural import NeuralPotentials
+from ...models.purposes.steered import SteeredBytes
 from ...models.ram.cells import Cells
 from ...models.tabular.routes import Routes
 from ...models.user_function import NOT_STORED, UserFunction
@@ -24,6 +25,7 @@ from ..artifacts import Footage, Training, TrainingState
 from ..rollout.loop import Seat
 from ..rollout.option_run import OptionRun
 from ..rollout.policies import Excursion, HeldAction
+from ..rollout.stalls import Trail
 from ..rollout.trace import VISIT, Trace
 
 OUTLINE = "outline.json"
@@ -34,6 +36,8 @@ KINDS: dict[str, type] = {
     "seat": Seat,
     "held_action": HeldAction,
     "excursion": Excursion,
+    "trail": Trail,
+    "steered_bytes": SteeredBytes,
     "option_run": OptionRun,
     "training_2": Training,
     "training_state": TrainingState,

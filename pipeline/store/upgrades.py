@@ -22,6 +22,8 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "purposes.vectors": None,
     "dqn:behavior.network": None,
     "lookahead:behavior.origin": None,
+    "purposes.steered": False,
+    "explore.stall": None,
     "explore.stops": [],
     "evaluate.cell": None,
     "report.format": "png",
