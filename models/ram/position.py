@@ -17,7 +17,9 @@ NUDGE = 12  # in the byte's units: far enough to tell a move from a change of po
 UNSEEN = 0.1  # added to the share of nudges that move something, so that a byte may do without
 LEAST_SHARE = 0.15  # of nudges, to go by
 SAME_THING = 0.1  # the least overlap of two coordinates' nudges
+ANSWERS = 0.03  # the squared correlation with the joystick from which a byte answers it
 CELL_PIXELS = 8
+LEAST_CELLS = 8  # along a coordinate whose size on the screen is not known
 
 AS_STORED = bytes(range(256))
 # Some games store x as the video chip takes it: coarse steps of 15 pixels in the low half of the byte, and a signed
@@ -96,13 +98,16 @@ def find_position(play: Transitions, action_names: Sequence[str], nudge: Nudge) 
     lines = {axis: (first, nudges[first].placing(axis))}
 
     across = 1 - axis
-    fits = np.array([_same_thing(nudges[first], seen, across) * (seen is not nudges[first]) for seen in nudges])
+    fits = np.array([_same_thing(nudges[first], seen, across) for seen in nudges])
+    # Where the first byte scrolls the scenery, only the joystick ties the second to it.
+    fits = np.maximum(fits, LEAST_SHARE * (moves[:, across] > 0.6) * (response[across, addresses] > ANSWERS))
+    fits[first] = 0
     if fits.any():
         second = int((np.sqrt(promise[addresses]) * fits**2).argmax())
         both = nudges[second].placing(across), nudges[second].following(nudges[first], across)
         lines[across] = second, max(both, key=lambda line: line.share)
 
-    found = {axis: _coordinate(addresses[i], readings[addresses[i]], line) for axis, (i, line) in lines.items()}
+    found = {axis: _coordinate(addresses[i], readings, play, line) for axis, (i, line) in lines.items()}
     places = nudges[first].places[nudges[first].moved[:, axis], 0]
     usual_place = tuple(np.median(places, axis=0).tolist()) if found[axis].scale else None
     return FoundPosition(found.get(0), found.get(1), usual_place)
@@ -119,9 +124,11 @@ def _same_thing(first: Nudges, second: Nudges, axis: int) -> float:
     return nudged * _moves(second, axis) + follows * (nudged or follows > 0.5)
 
 
-def _coordinate(address: int, reading: np.ndarray, line: Line) -> Coordinate:
+def _coordinate(address: int, readings: np.ndarray, play: Transitions, line: Line) -> Coordinate:
+    reading = readings[address]
     if line.share < LEAST_SHARE:
-        return Coordinate(address, CELL_PIXELS, reading.tobytes())
+        width = int(np.clip(np.ptp(play.states[:, address]) // LEAST_CELLS, 1, CELL_PIXELS))
+        return Coordinate(address, width, reading.tobytes())
     width = int(np.clip(round(CELL_PIXELS / abs(line.scale)), 1, CELL_PIXELS))
     return Coordinate(address, width, reading.tobytes(), line.offset, line.scale)
 
