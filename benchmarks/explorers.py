@@ -109,7 +109,7 @@ def main() -> None:
     stored = csv.DictReader(TABLE.read_text("utf-8").splitlines()) if TABLE.exists() else []
     rows = {(row["game"], int(row["seed"])): row for row in stored}
     with ProcessPoolExecutor(arguments.jobs, env=ONE_THREAD) as pool:
-        runs = [pool.submit(measure, game, seed) for game in arguments.games for seed in arguments.seeds]
+        runs = [pool.submit(measure, game, seed) for seed in arguments.seeds for game in arguments.games]
         for row in (finished.result() for finished in as_completed(runs)):
             rows[row["game"], row["seed"]] = row
             write(TABLE, [rows[key] for key in sorted(rows)])
