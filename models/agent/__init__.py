@@ -1,0 +1,1 @@
+"""The agent that turns exploration into score. Unlike discovery, it reads the game's reward."""
