@@ -64,10 +64,12 @@ evaluate:
   episodes: 500     # of Q-learning in those studies,
   trials: 100       # its repetitions,
   tasks: 10         # and its pairs of start and goal
-  downstream:       # a DQN on the environment's own reward, which explores with the options
+  downstream:       # an agent on the environment's own reward, which explores with the options
     frames: 0       # for each way of exploring, discovery included; 0: no such test
     tests: 8        # evenly spaced measurements of its score
-    updates: 12000
+    episodes: 30    # fresh ones, whose mean is the final score
+    controls: [epsilon_greedy, ez_greedy]  # the same agent with these in place of options
+    updates: 12000  # of its DQN, which the keys below also describe
     discount: 0.99
     hidden: [128, 128]
     batch_size: 128

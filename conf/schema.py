@@ -116,6 +116,8 @@ class DQNConfig(LearnerConfig):
 
 class DownstreamConfig(LearnerConfig):
     tests: Count
+    episodes: Count
+    controls: tuple[Literal["epsilon_greedy", "ez_greedy"], ...]
 
 
 class LookaheadConfig(Section):

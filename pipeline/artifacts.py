@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..models.agent.agent import Strategy
 from ..models.objectives import Objective
 from ..models.purposes.base import Purposes
 from .rollout.loop import Seat
@@ -43,3 +44,4 @@ class Footage:
     episodes: list[Trace]  # that gave their scores
     random_episode: Trace
     studies: dict[str, dict]
+    strategy: Strategy | None = None  # that of `result.agent`

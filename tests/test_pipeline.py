@@ -19,7 +19,11 @@ from eigenoptions.pipeline.rollout.trace import VISIT
 EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
 OVERLAYS = {
     "explore": EXPLORE,
-    "downstream": [*EXPLORE, *(f"evaluate.downstream.{item}" for item in ("frames=14k", "updates=24", "tests=1"))],
+    "downstream": [
+        *EXPLORE,
+        *(f"evaluate.downstream.{item}" for item in ("frames=14k", "updates=24", "tests=1", "episodes=1")),
+        "env.episode_frames=1000",
+    ],
     "paper_atari": ["collect.rows=500", "purposes.at_most=3", "evaluate.detailed=2", "evaluate.screen_steps=5"],
     "maze_q_learning": ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3"],
     "maze_tasks": ["env.layout=i_maze", "evaluate.trials=2", "evaluate.episodes=3", "evaluate.tasks=2"],

@@ -1,16 +1,19 @@
 # @package _global_
-# A DQN on the game's own reward that explores with discovered options, beside ε-greedy and εz-greedy.
+# An agent on the game's own reward that explores with discovered options, beside ε-greedy and εz-greedy.
 defaults:
   - explore
 
-cycles: 25
+cycles: 9   # before the agent takes over, which goes on with them
 
 env:
   game: freeway
   sticky: 0.25
 
+behavior:
+  routes: false
+
 explore:
-  frames: 500000
+  frames: 200000
 
 evaluate:
   baselines: []

@@ -1,112 +1,96 @@
-"""Do the options help an agent to learn? A DQN on the environment's own reward, with three ways to explore."""
+"""What are the options worth in score? One agent on the environment's own reward, with three ways to explore."""
 
 from dataclasses import dataclass
-from random import Random
 from typing import Any
 
 import numpy as np
 
-from ...conf.schema import Config, DownstreamConfig
-from ...models.dqn.inputs import NetworkInputs, fit_inputs
-from ...models.dqn.networks import DuelingHeads
-from ...models.dqn.replay import sample_returns
-from ...models.options import Eigenoptions, NeuralOptions
-from ..artifacts import Training
-from ..behaviors.learner import Learner
-from ..envs.base import Game
+from ...models.agent.agent import Strategy
+from ...models.agent.trials import champion
+from ..agent import episodes, explorers
+from ..agent.learners import Learner, NetworkLearner, PlanLearner
+from ..agent.rounds import AgentLoop, Standing
+from ..plan import Plan
 from ..progress import progress
-from ..rollout.arena import Arena
-from ..rollout.loop import Seat
-from ..rollout.policies import EzGreedy, OptionExplorer, RandomPolicy
 from ..rollout.trace import GrowingTrace, Trace
 from ..rollout.workers import Workers
 from ..seeds import derive_seed, generator
-from .probes import Start, run_policies, score
+from ..store.checkpoint import Checkpoint
+from ..store.contents import Contents
 
-ROUNDS_IN_A_TEST = 12
-FINAL_EPSILON = 0.01
-ANNEALING = 0.2  # share of the frames over which ε falls from 1
-EPISODES_IN_A_TEST = 3
-
-Explorer = OptionExplorer | EzGreedy | RandomPolicy
+EPISODES_IN_AN_EARLY_TEST = 3
 
 
 @dataclass(frozen=True)
-class EpsilonGreedy:
-    """With chance ε, hands over to the explorer until its option, stretch or repetition is over."""
+class Downstream:
+    workers: Workers
+    plan: Plan
+    contents: Contents
+    seed: int
 
-    agent: NeuralOptions
-    explorer: Explorer
-    epsilon: float
+    def run(self, method: str, checkpoint: Checkpoint | None = None) -> tuple[dict[str, Any], Strategy]:
+        """The metrics of one way to explore, and the strategy that it ends with."""
+        settings, skip = self.plan.config.evaluate.downstream, self.plan.world.frame_skip
+        network = NetworkLearner(
+            self.plan.world, self.plan.config, self.contents.collected.transitions, generator(self.seed, "weights")
+        )
+        loop, curve = self._loop(method, network), []
+        earlier = len(loop.store.trace)
+        if checkpoint and (state := checkpoint.load()):
+            loop.store.extend(state.pop("play"))
+            loop.standing, curve = Standing(**state["standing"]), state["curve"]
+            network.load_state(state["network"])
+        marks = [loop.budget * test // settings.tests for test in range(1, settings.tests + 1)]
 
-    def act(self, game: Game, seat: Seat, random: Random) -> int:
-        if self.explorer.is_busy(seat) or random.random() < self.epsilon:
-            return self.explorer.act(game, seat, random)
-        return self.agent.choose(game.obs, 0).action
+        with progress(f"downstream: {method}", loop.budget * skip, "frames") as bar:
+            kept = _kept(loop.standing)
+            for standing in loop.rounds():
+                # The strategy from before this round has seen no frame beyond the marks that the round passed.
+                while standing.steps > marks[len(curve)]:
+                    scores = kept and self._test(kept, len(curve), min(EPISODES_IN_AN_EARLY_TEST, settings.episodes))
+                    curve.append(float(np.mean(scores)) if scores else None)
+                kept = _kept(standing)
+                bar.update(standing.steps * skip - bar.n)
+                if checkpoint and checkpoint.is_due():
+                    state = {"standing": vars(standing), "curve": curve, "network": network.state()}
+                    checkpoint.save(state | {"play": loop.store.trace[earlier:]})
+        assert kept
+        scores = self._test(kept, "final", settings.episodes)
+        curve += [float(np.mean(scores))] * (len(marks) - len(curve))
+        metrics = {"score": curve[-1], "frames": loop.standing.steps * skip, "episodes": scores, "plays_by": kept.kind}
+        return metrics | {"curve": {"frames": [mark * skip for mark in marks], "score": curve}}, kept
 
+    def _loop(self, method: str, network: Learner) -> AgentLoop:
+        """Every agent starts from the collected play. Ours also pays for, and learns from, the rest of discovery."""
+        config, world, collected = self.plan.config, self.plan.world, self.contents.collected
+        actions, budget = len(world.action_names), config.evaluate.downstream.frames // world.frame_skip
+        if method in explorers.CONTROLS:
+            earlier, exploration = collected, explorers.control(method, actions)
+        else:
+            earlier = Trace.join([collected, self.contents.training.experience]).sort_by_game()
+            exploration = explorers.with_options(self.plan.parts, config, self.contents)
+        learners = [PlanLearner(collected.transitions, actions), network] if world.has_ram else [network]
+        steps = earlier.frames // world.frame_skip
+        standing = Standing(steps, min(steps / (len(earlier) - steps), self._longest))
+        store = GrowingTrace(earlier, int(1.1 * budget))
+        return AgentLoop(
+            self.workers, learners, exploration, store, budget, self._longest, config.games, self.seed, standing
+        )
 
-def downstream(
-    workers: Workers, collected: Trace, training: Training, options: Eigenoptions, config: Config, seed: int
-) -> dict[str, Any]:
-    """Every agent starts from the collected play. Ours also pays for, and learns from, the rest of discovery."""
-    actions = len(workers.world.action_names)
-    explorers = {
-        "eigenoptions": (
-            OptionExplorer(options, actions, config.explore),
-            Trace.join([collected, training.experience]),
-        ),
-        "epsilon_greedy": (RandomPolicy(actions), collected),
-        "ez_greedy": (EzGreedy(actions), collected),
-    }
-    inputs = fit_inputs(workers.world.features, collected.states, only_changing=False)
-    return {
-        name: _learn(workers, explorer, earlier, inputs, config, seed, name)
-        for name, (explorer, earlier) in explorers.items()
-    }
+    def _test(self, strategy: Strategy, name: int | str, count: int) -> list[float]:
+        """Fresh episodes, from which nothing is learned or chosen."""
+        seeds = [derive_seed(self.seed, "test", name, index) for index in range(count)]
+        return list(
+            self.workers.map(episodes.fresh_score, [episodes.Outing(strategy, seed, self._longest) for seed in seeds])
+        )
 
-
-def _learn(
-    workers: Workers, explorer: Explorer, earlier: Trace, inputs: NetworkInputs, config: Config, seed: int, name: str
-) -> dict[str, Any]:
-    """The agent's score after equal numbers of frames. A test that falls within the earlier play has none."""
-    world, settings = workers.world, config.evaluate.downstream
-    actions, skip = len(world.action_names), world.frame_skip
-    network = DuelingHeads((len(inputs.columns), *settings.hidden), 1, actions, True, generator(seed, "weights"))
-    capacity = int(1.1 * settings.frames / skip)
-    learner = Learner(settings, network, inputs, config.device, capacity, may_terminate=False)
-    store = GrowingTrace(earlier, capacity)
-    steps, updated, tests = int(earlier.notes["frames"].sum()) // skip, 0, []
-    rounds = settings.tests * ROUNDS_IN_A_TEST
-
-    def agent() -> NeuralOptions:
-        return learner.options(np.zeros(1, int), np.ones(1, int))
-
-    with Arena(workers, seed, config.games) as arena:
-        for done in progress(f"downstream: {name}", rounds, "rounds", range(1, rounds + 1)):
-            due = done * settings.frames // skip // rounds
-            if due >= steps:
-                epsilon = max(FINAL_EPSILON, 1 - steps * skip / (ANNEALING * settings.frames))
-                acting = arena.start(EpsilonGreedy(agent(), explorer, epsilon), due - steps) if due > steps else None
-                updates = np.arange(updated, updated := done * settings.updates // rounds)
-                _update(learner, store.trace, updates, settings, generator(seed, "learn", done))
-                if acting:
-                    store.extend(acting())
-                steps = due
-            if done % ROUNDS_IN_A_TEST == 0:
-                policy = EpsilonGreedy(agent(), RandomPolicy(actions), FINAL_EPSILON)
-                starts = [Start(derive_seed(seed, done), index, []) for index in range(EPISODES_IN_A_TEST)]
-                limit = config.evaluate.score_frames // skip
-                runs = run_policies(workers, [policy], starts, limit, "")[0] if steps == due else []
-                tests.append((due * skip, float(np.mean([score(run) for run in runs])) if runs else None))
-    frames, scores = map(list, zip(*tests, strict=True))
-    return {"score": scores[-1], "frames": frames[-1], "curve": {"frames": frames, "score": scores}}
+    @property
+    def _longest(self) -> int:
+        """The most steps of an episode. Outside Atari, an environment need not have a limit of its own."""
+        config = self.plan.config
+        frames = config.env.episode_frames if config.env.kind == "atari" else config.evaluate.score_frames
+        return -(-frames // self.plan.world.frame_skip)
 
 
-def _update(
-    learner: Learner, trace: Trace, updates: np.ndarray, settings: DownstreamConfig, rng: np.random.Generator
-) -> None:
-    if len(updates):
-        shape, rewards = (len(updates), settings.batch_size), np.sign(trace.notes["reward"])
-        learner.replay.cover(trace.states)
-        batches = sample_returns(trace.transitions, learner.replay, rewards, settings.discount, shape, rng)
-        learner.learn(batches, updates)
+def _kept(standing: Standing) -> Strategy | None:
+    return champion(standing.candidates) if standing.candidates else None

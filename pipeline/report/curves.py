@@ -81,13 +81,3 @@ def coverage(metrics: dict[str, Any]) -> Figure:
         axis.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes[0].legend(frameon=False)
     return figure
-
-
-def downstream(agents: dict[str, Any]) -> Figure:
-    figure, [axis] = panels(width=7)
-    for name, agent in agents.items():
-        band(axis, agent["curve"]["frames"], np.array([agent["curve"]["score"]], float), name)
-    axis.set(xlabel="frames", ylabel="score")
-    axis.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axis.legend(frameon=False)
-    return figure

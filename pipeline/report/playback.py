@@ -1,4 +1,4 @@
-"""One stored option, played from reset."""
+"""A stored option or agent, played from reset."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from ..envs.base import Game, World
 from ..envs.worlds import make_world
 from ..rollout.loop import Seat, rollout
 from ..rollout.policies import EzGreedy, FollowOption
+from ..store.manifest import is_finished
 from ..store.result import Result
 from .clips import animation
 
@@ -37,9 +38,36 @@ class Film:
 
 
 def record_option(result: Result, option: int, seed: int, steps: int) -> Film:
-    options, config = result.options, result.contents.config.env
-    if option >= len(options):
+    if option >= len(options := result.options):
         raise InputError(f"option={option}: this run's options are numbered 0 to {len(options) - 1}.")
+    world, policy = (
+        _world(result, steps),
+        FollowOption(options, option, patience=result.contents.config.explore.patience),
+    )
+    with closing(world.make_game()) as game:
+        return _film(world, game, policy, seed, steps)
+
+
+def has_agent(result: Result) -> bool:
+    asked = result.contents.config.evaluate.downstream.frames and is_finished(result.manifest, "evaluate")
+    return bool(asked and result.contents.read("evaluation.npz").strategy)
+
+
+def record_agent(result: Result, seed: int, steps: int) -> Film:
+    world, agent = _world(result, steps), result.agent
+    with closing(world.make_game()) as game:
+        game.reset(seed)
+        agent.reset(seed)
+        screens, rewards = [game.screen()], [0.0]
+        while len(screens) <= steps and not (game.terminated or game.truncated):
+            rewards.append(game.step(agent.choose(game.obs, rewards[-1])))
+            screens.append(game.screen())
+        ending = "the whole episode" if game.terminated or game.truncated else "and was cut"
+    return _filmed(world, screens, f"The agent scored {sum(rewards):g} in {len(screens) - 1} steps, {ending}.")
+
+
+def _world(result: Result, steps: int) -> World:
+    config = result.contents.config.env
     if not 1 <= steps <= MOST_STEPS:
         raise InputError(f"steps={steps}: choose 1 to {MOST_STEPS}.")
     if isinstance(config, GymConfig):
@@ -49,11 +77,7 @@ def record_option(result: Result, option: int, seed: int, steps: int) -> Film:
     world = make_world(config, result.manifest["environment"])
     if world.checksum != result.manifest["environment"]["checksum"]:
         raise InputError(f"{world.name} has changed since the run was made.")
-
-    with closing(world.make_game()) as game:
-        return _film(
-            world, game, FollowOption(options, option, patience=result.contents.config.explore.patience), seed, steps
-        )
+    return world
 
 
 def _film(world: World, game: Game, policy: FollowOption, seed: int, steps: int) -> Film:
@@ -73,6 +97,10 @@ def _film(world: World, game: Game, policy: FollowOption, seed: int, steps: int)
     )
     if not played:
         summary = f"Option {option} has already ended in every state of {len(seat.actions)} steps of εz-greedy."
+    return _filmed(world, screens, summary)
+
+
+def _filmed(world: World, screens: list[np.ndarray], summary: str) -> Film:
     height, width, _ = screens[0].shape
     # Atari's pixels are wider than they are high.
     return Film(screens, 66, 4 / 3 if world.has_ram else width / height, summary)

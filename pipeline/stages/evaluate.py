@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...models.agent.agent import Strategy
 from ...models.objectives import Objective
 from ...models.options import Eigenoptions
 from ...models.purposes.base import Purposes
@@ -49,7 +50,10 @@ class Evaluation:
         settings, code = plan.settings, plan.code
         cell = self.config.evaluate.cell, code.get("evaluate.cell")
         self.play_key = self.seed, settings["env"], self.world.checksum, code.get("env.id"), cell
-        self.options_key = self.play_key, plan.hashes["train"], folder.checksums("train")
+
+    @property
+    def options_key(self) -> Any:
+        return self.play_key, self.plan.hashes["train"], self.folder.checksums("train")
 
     def run(self) -> tuple[dict[str, Any], Footage]:
         collected, purposes, settings = self.contents.collected, self.contents.purposes, self.plan.settings["evaluate"]
@@ -66,9 +70,9 @@ class Evaluation:
         table, footage = self.pieces.get("options", (self.options_key, sizes, screens_control), self._option_table)
         metrics |= table
         if self.config.evaluate.downstream.frames:
-            metrics["downstream"] = self.pieces.get(
-                "downstream", (self.options_key, sizes, settings["downstream"]), self._downstream
-            )
+            agents = {name: self.agent(name) for name in (EIGENOPTIONS, *self.config.evaluate.downstream.controls)}
+            metrics["downstream"] = {name: numbers for name, (numbers, _) in agents.items()}
+            footage = replace(footage, strategy=agents[EIGENOPTIONS][1])
         if self.config.evaluate.studies:
             key = self.options_key, [settings[key] for key in ("studies", "episodes", "trials", "tasks")]
             numbers, pictures = self.pieces.get("studies", key, self._studies)
@@ -177,11 +181,15 @@ class Evaluation:
         routes = [np.array(start.route, np.int16) for start in tester.starts]
         return [metrics, Footage(routes, self.seed, runs, episodes, simple[0], {})]
 
-    def _downstream(self) -> dict[str, Any]:
-        from ..evaluation.downstream import downstream
+    def agent(self, method: str) -> tuple[dict[str, Any], Strategy]:
+        """The downstream agent with one way to explore. A control does not depend on the options."""
+        from ..evaluation.downstream import Downstream
 
-        made = self.contents.collected, self.contents.training, self.contents.options
-        return downstream(self.workers, *made, self.config, derive_seed(self.seed, "downstream"))
+        agent = Downstream(self.workers, self.plan, self.contents, derive_seed(self.seed, "downstream"))
+        settings = self.config.evaluate
+        start = self.options_key if method == EIGENOPTIONS else (self.play_key, self.plan.hashes["collect"])
+        key = start, method, settings.score_frames, settings.downstream.model_dump(exclude={"controls"})
+        return self.pieces.get("downstream", key, lambda: agent.run(method, self.folder.checkpoint("evaluate", method)))
 
     def _studies(self) -> list[Any]:
         from ..evaluation.maze_studies import run_studies

@@ -19,7 +19,7 @@ from ..envs.atari import Atari
 from ..envs.maze import Maze
 from ..evaluation.probes import score
 from ..plan import Plan
-from ..report import curves, maze_figures, screens
+from ..report import curves, maze_figures, scores, screens
 from ..report.cards import MOST_CARDS, Cards, purpose_name
 from ..report.export import figure_files
 from ..report.html import Section, page
@@ -147,8 +147,9 @@ class Report:
 
     def _downstream(self) -> Iterator[Section]:
         if agents := self.metrics.get("downstream"):
-            text = "One DQN on the game's reward, with three ways to explore. The frames of discovery count."
-            yield self._figure("Downstream", text, curves.downstream(agents), downstream_table(self.metrics))
+            others = scores.published(self.plan.settings["env"])
+            figure = scores.score_curves(agents, others)
+            yield self._figure("Downstream", scores.caption(others), figure, downstream_table(self.metrics))
 
     def _coverage(self) -> Iterator[Section]:
         text = (

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ...models.agent.agent import Strategy
+from ...models.agent.plan import Plan
+from ...models.agent.prizes import Prizes
+from ...models.agent.trials import Candidate
 from ...models.dqn.inputs import NetworkInputs
 from ...models.errors import InputError
 from ...models.features.discrete import Digits, SeenStates
@@ -62,6 +66,10 @@ KINDS: dict[str, type] = {
     "tabular_options": TabularOptions,
     "lookahead_options": LookaheadOptions,
     "user_options": UserOptions,
+    "strategy": Strategy,
+    "plan": Plan,
+    "prizes": Prizes,
+    "candidate": Candidate,
 }
 _NAMES = {kind: name for name, kind in KINDS.items()}
 

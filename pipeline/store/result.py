@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from ...models.agent.agent import Agent
 from ...models.errors import InputError
 from ...models.features.maps import Features
 from ...models.options import Eigenoptions
@@ -67,6 +68,12 @@ class Result:
         from ..behaviors.own_network import with_network
 
         return with_network(self.contents.options, self._network)
+
+    @cached_property
+    def agent(self) -> Agent:
+        if (strategy := self.contents.read("evaluation.npz").strategy) is None:
+            raise InputError(f"{self.path} holds no agent. experiment=downstream stores one, from release 0.3.0 on.")
+        return Agent(strategy)
 
     @property
     def metrics(self) -> dict[str, Any]:

@@ -26,6 +26,8 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "explore.stall": None,
     "explore.stops": [],
     "evaluate.cell": None,
+    "evaluate.downstream.episodes": 3,
+    "evaluate.downstream.controls": ["epsilon_greedy", "ez_greedy"],
     "report.format": "png",
 }
 _FORMAT_1_INPUTS = {
