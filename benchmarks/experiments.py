@@ -94,14 +94,6 @@ def ablations() -> list[Run]:
     ]
 
 
-def downstream() -> list[Run]:
-    return [
-        ({"game": game, "seed": seed}, f"experiment=downstream env.game={game} seed={seed} evaluate.starts=1")
-        for seed in UNTUNED_SEEDS
-        for game in ("freeway", "montezuma_revenge", "gravitar")
-    ]
-
-
 def gym() -> list[Run]:
     cycles = (
         "features=proto_values purposes.count=4 cycles=5 collect.frames=10k explore.frames=150k behavior.updates=2k"

@@ -57,12 +57,6 @@ def every_game(result: Result) -> Iterator[Row]:
     yield row | {f"cells, {method}": whole["cells"] for method, whole in metrics["coverage"].items()}
 
 
-def downstream(result: Result) -> Iterator[Row]:
-    for method, agent in result.metrics["downstream"].items():
-        curve = zip(agent["curve"]["frames"], agent["curve"]["score"], strict=True)
-        yield {"method": method} | {f"score at {frames // 1000}k": score for frames, score in curve}
-
-
 READERS = {
     "option_quality": option_quality,
     "paper_atari": paper_atari,
@@ -71,7 +65,6 @@ READERS = {
     "explore_long": coverage,
     "ablations": coverage,
     "gym": coverage,
-    "downstream": downstream,
     "every_game": every_game,
 }
 
