@@ -28,7 +28,6 @@ log = logging.getLogger(__name__)
 LOCK = ".lock"
 STAGES = list(STAGE_FILES)
 COPIED = ("collect", "discover", "train")  # from other runs; an evaluation shares its pieces instead
-DRAWINGS = ("evaluation.npz", "report.html")  # they only show the other files' results
 Compute = Callable[[], Sequence[Any]]
 
 
@@ -143,9 +142,11 @@ class RunFolder:
         missing = [file for file in STAGE_FILES[name] if not (self.path / file).exists()]
         later = [stage for stage in STAGES[STAGES.index(name) :] if is_finished(self._manifest, stage)]
         left = [file for stage in later for file in STAGE_FILES[stage] if (self.path / file).exists()]
+        # These only show the other files' results, unless the evaluation made an agent.
+        drawings = {"report.html"} | (set() if self._plan.config.evaluate.downstream.frames else {"evaluation.npz"})
         if not missing:
             self._kept.setdefault(self.path, []).append(name)
-        elif set(left) <= set(DRAWINGS):
+        elif set(left) <= drawings:
             require(not any(map(self._changed, later)), f"Move the changed {' and '.join(left)} out of {self.path}.")
             for stage in later:
                 del self._manifest["stages"][stage]
