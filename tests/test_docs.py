@@ -11,6 +11,7 @@ import pytest
 from conftest import QUICK_EVALUATION, command
 
 from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline.config import compose, flatten
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -103,3 +104,10 @@ def test_the_estimators():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_is_current_and_explains_every_key():
+    page = runpy.run_path(str(ROOT / "docs" / "keys.py"))["page"]()
+    assert page == (ROOT / "docs" / "keys.md").read_text("utf-8"), "run python docs/keys.py"
+    explained = set(re.findall(r"^\| `([\w.]+)` \|.*\w.? \|$", page, re.MULTILINE))
+    assert {key for key in flatten(compose([]).model_dump()) if not key.endswith("kind")} <= explained

@@ -1,3 +1,3 @@
 # `_target_` names a class with fit(transitions, rewards, actions, rng). Give it arguments with +behavior.name=value.
 kind: custom
-_target_: ???
+_target_: ???       # your class, as mine.Learner

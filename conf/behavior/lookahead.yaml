@@ -1,4 +1,2 @@
 kind: lookahead
-# Gains are measured from the `present` state, or from the `last_tried` action's, as the authors' code does.
-# null: last_tried with purposes.select=as_published, and otherwise present.
-origin: null
+origin: null        # the state from which gains are measured; null: last_tried with as_published, otherwise present

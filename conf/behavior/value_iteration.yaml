@@ -1,5 +1,5 @@
 kind: value_iteration
-discount: 0.9
+discount: 0.9       # of the intrinsic rewards
 lives: false        # true: a lost life ends an option, and is never rewarded
 motion: false       # with features=cells: plan on exact positions and the bytes that predict motion
 routes: false       # with features=cells: follow a stored path from an exact state, where it beats the plan

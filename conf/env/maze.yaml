@@ -4,8 +4,8 @@ defaults:
 
 env:
   kind: maze
-  layout: four_rooms    # open_10x10 | i_maze | four_rooms | a text file
-  episode_steps: 1000
+  layout: four_rooms    # open_10x10, i_maze, four_rooms, or a text file
+  episode_steps: 1000 # an episode is cut after so many
 
 workers: 1              # a maze steps faster than a process starts
 
