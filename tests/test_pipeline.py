@@ -36,6 +36,15 @@ def played(coverage):
     return {frames for method in coverage.values() for frames in (method["frames"], *method["frames_by_seed"])}
 
 
+def test_plain_purposes_are_singular_vectors_of_all_of_t(run_here):
+    result = run_here(*TINY, "experiment=plain", "until=discover")
+    squares = np.linalg.svd(result.difference_rows.astype(float), compute_uv=False) ** 2
+    assert 2 * result.purposes.eigenvalues == pytest.approx(np.sort(squares[squares > 1e-9])[:2])
+    assert np.allclose(
+        np.sum((result.difference_rows @ result.purposes.vectors.T) ** 2, axis=0), 2 * result.purposes.eigenvalues
+    )
+
+
 def test_the_documented_interface(freeway):
     result = load_run(freeway.path)
     transitions, rows = result.transitions, result.difference_rows
@@ -44,7 +53,6 @@ def test_the_documented_interface(freeway):
     bit = np.arange(1024)
     before, after = ((ram[:, bit // 8].astype(int) >> bit % 8) & 1 for ram in (transitions.obs, transitions.next_obs))
     assert set(map(tuple, rows.tolist())) <= set(map(tuple, (after - before).tolist()))
-    assert np.allclose(np.linalg.norm(rows @ result.purposes.vectors.T, axis=0) ** 2, 2 * result.purposes.eigenvalues)
 
     obs, option = transitions.obs[:40], np.arange(40) % 4
     singles = [result.options.choose(state, index) for state, index in zip(obs, option, strict=True)]

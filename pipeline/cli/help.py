@@ -30,6 +30,7 @@ Common keys:
   workers=2 device=cpu          emulator processes; auto, cpu or cuda
   env=maze env.layout=four_rooms
   env=gym env.id=MountainCar-v0
+  experiment=plain              the paper's T, from random play and all RAM bits
   experiment=explore            the discovery cycle; explore.frames=2M is its budget
   launch=joblib search=optuna   with -m: where the jobs run, and a search
 
