@@ -19,10 +19,16 @@ def observe(result):
     seen = {
         "steps": len(transitions.action),
         "change": float(np.abs(transitions.next_obs.astype(float) - transitions.obs).sum()),
-        "rewards": np.linalg.norm(result.difference_rows @ result.purposes.vectors.T, axis=0).tolist(),
         "features": float(np.abs(result.features(transitions.obs[:20])).sum()),
         "cells": result.metrics["coverage"]["eigenoptions"]["cells"],
     }
+    if result.purposes.vectors is None:
+        seen["potentials"] = result.purposes.potentials(transitions.obs[:1])[0].tolist()
+    else:
+        seen["rewards"] = np.linalg.norm(result.difference_rows @ result.purposes.vectors.T, axis=0).tolist()
+    if result.manifest["format"] > 1 and "downstream" in result.metrics:
+        result.agent.reset(seed=0)
+        seen["agent"] = [result.agent.act(obs, 0, {"lives": 0}) for obs in transitions.obs[:20]]
     if result.config["behavior"]["kind"] == "lookahead":
         return seen | {"weights": float(np.abs(options.vectors).sum())}
     obs = transitions.obs[:: len(transitions.action) // 10]
@@ -37,5 +43,5 @@ def test_the_present_format_has_stored_runs():
 def test_a_stored_run_opens(path):
     expected = json.loads((path.parent / "as_released.json").read_text())[path.name]
     assert observe(load_run(path)) == {key: pytest.approx(value, rel=1e-5) for key, value in expected.items()}
-    assert files.read(path / "training.npz").purposes.rows.shape == load_run(path).difference_rows.shape
+    assert files.read(path / "training.npz").purposes.count == files.read(path / "purposes.npz").count
     assert len(files.read(path / "evaluation.npz").episodes) == len(load_run(path).metrics["options"])
