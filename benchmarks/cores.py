@@ -115,7 +115,9 @@ class Updates:
 
     def _learn(self, count: int) -> None:
         shape = count, self._config.batch_size
-        batches = sample_steps(self._play, self.learner.replay, self._rewards, 0.9, False, shape, self._rng)
+        batches = sample_steps(
+            self._play, self.learner.replay, self._rewards, 0.9, lambda rows: rows < 0, shape, self._rng
+        )
         self.learner.learn(batches, np.arange(count))
 
 

@@ -24,7 +24,7 @@ from eigenoptions.pipeline.rollout.policies import ConstantAction, FollowOption,
 from eigenoptions.pipeline.rollout.workers import Workers
 from eigenoptions.pipeline.stages.train import train
 
-JOB = "seed=21", "until=train"
+JOB = "experiment=plain", "seed=21", "until=train"
 PEER_CHECKS, PEER_STEPS = 5, 6000
 OUR_UPDATES = 500, 1000, 2000, 4000, 6000
 ALONE = 4, 7, 10, 13
@@ -69,8 +69,9 @@ class Judge:
 def whole_job() -> Iterator[Figure]:
     """The whole job.
 
-    Sixteen options on Freeway, from nothing. The peer is [a Gymnasium loop, `TruncatedSVD` and one Stable-Baselines3
-    DQN for each option](../benchmarks/peer_pipeline.py). So that returns compare, its agents learn our purposes; its
+    Sixteen options on Freeway with `experiment=plain`, from nothing. The peer is
+    [a Gymnasium loop, `TruncatedSVD` and one Stable-Baselines3 DQN for each option](../benchmarks/peer_pipeline.py).
+    So that returns compare, its agents learn our purposes; its
     own collection and SVD are timed. Each agent is checked five times in 30,000 steps, on 12 states; it keeps its best
     weights, and is charged only the time until them. Ours is the command, with Python's start. Quality is from 12 other
     states: how many options [beat the baselines](method.md#evaluation), and their mean intrinsic return, which a few

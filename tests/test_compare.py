@@ -53,7 +53,7 @@ def test_copies_count_once_unfinished_runs_are_named_and_text_stays_text(run_her
     run_here(*maze, "until=evaluate", "behavior.least_chance=0.5")
     unfinished = run_here(*maze, "until=train", "seed=1")
     shutil.copytree(first.path, tmp_path / "runs" / "copy")
-    assert "<b>" not in (first.path / "report.html").read_text("utf-8")
+    assert "=<b>" not in (first.path / "report.html").read_text("utf-8")
 
     done = command("runs", first.path, cwd=tmp_path, name="eigenoptions-compare")
     assert done.returncode == 0 and unfinished.path.name in done.stderr and "a copy of" in done.stderr

@@ -43,7 +43,9 @@ class Job:
 
     def batches(self, count, seed):
         rng = np.random.default_rng(seed)
-        return sample_steps(self.play, self.learner.replay, self.rewards, 0.9, True, (count, 8), rng)
+        return sample_steps(
+            self.play, self.learner.replay, self.rewards, 0.9, lambda rows: rows % 7 == 0, (count, 8), rng
+        )
 
     def learn(self, first, end):
         return self.learner.learn(self.batches(end - first, first), np.arange(first, end))

@@ -1,5 +1,7 @@
 """The shipped learner, with its shipped settings, against value iteration."""
 
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -11,7 +13,9 @@ from eigenoptions.models.dqn.learning import DQN, eigenbehavior_target, fast_dty
 from eigenoptions.models.dqn.networks import DuelingHeads
 from eigenoptions.models.dqn.replay import Replay, sample_steps
 from eigenoptions.models.features.maps import Observation, OneHot, RamBits, UserFeatures
+from eigenoptions.models.objectives import ScaledPurposes
 from eigenoptions.models.options import NeuralOptions
+from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 
 STATES = 8
@@ -50,7 +54,9 @@ def optimal_q(potential, discount, cost):
     return q
 
 
-@pytest.mark.parametrize("overrides", [[], ["behavior.shared_trunk=false", "behavior.hidden=[64,64]"]])
+@pytest.mark.parametrize(
+    "overrides", [[], pytest.param(["behavior.shared_trunk=false", "behavior.hidden=[64,64]"], marks=pytest.mark.long)]
+)
 def test_learned_values_match_value_iteration(run_here, overrides):
     chain = "env=gym", "env.id=SlipperyChain-v0", "collect.rows=null", "collect.frames=30k", "workers=1"
     result = run_here(*chain, "purposes.count=2", "until=train", *overrides)
@@ -76,7 +82,9 @@ def test_a_lost_life_ends_play_and_never_pays(lives, reward, discount):
     transitions, replay = Transitions(np.arange(2), steps), Replay(NetworkInputs(OneHot(2), np.arange(2)), CPU)
     replay.cover(transitions.states)
     rewards = rewards_for(OneHot(2), np.array([[0, 1.0], [0, -1.0]]), 0, replay)
-    [batch] = sample_steps(transitions, replay, rewards, 0.5, lives, (1, 1), np.random.default_rng(0))
+    objective, purposes = ScaledPurposes(np.arange(2), np.ones(2), lives=lives), Purposes(OneHot(2), 2)
+    stops = partial(objective.stops, purposes, transitions)
+    [batch] = sample_steps(transitions, replay, rewards, 0.5, stops, (1, 1), np.random.default_rng(0))
     assert (batch.reward.T.tolist(), batch.discount.tolist()) == ([reward], [discount])
 
 
@@ -100,7 +108,7 @@ def test_batches_hold_the_networks_inputs_and_the_change_in_each_purpose(kind):
     for length in 20, 50:
         replay.cover(states[:length])
         rewards.cover(states[:length])
-    batches = list(sample_steps(Transitions(states, steps), replay, rewards, 0.5, False, (3, 16), rng))
+    batches = list(sample_steps(Transitions(states, steps), replay, rewards, 0.5, lambda rows: rows < 0, (3, 16), rng))
     assert len(batches) == 3
     for batch in batches:
         row = batch.action.numpy()

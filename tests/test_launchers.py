@@ -19,6 +19,7 @@ from omegaconf import OmegaConf
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.cli.job_process import run_apart
+from eigenoptions.pipeline.cli.own_config import OwnConfig
 from eigenoptions.pipeline.cli.resources import gpus_of_job
 from eigenoptions.pipeline.cli.sweep import Sweep
 
@@ -232,5 +233,6 @@ def test_a_database_that_optuna_cannot_use_gets_one_line(tmp_path, monkeypatch):
     monkeypatch.setenv("EIGENOPTIONS_SWEEP", "")
     for name, version in {"optuna": "2.10.1", "sqlalchemy": "2.0.0"}.items():
         monkeypatch.setitem(sys.modules, name, SimpleNamespace(__version__=version))
-    with pytest.raises(InputError, match="sqlalchemy<2"), Sweep(["-m", f"run_dir={tmp_path}"]).collecting_failures():
+    sweep = Sweep(OwnConfig.of(["-m", f"run_dir={tmp_path}"]))
+    with pytest.raises(InputError, match="sqlalchemy<2"), sweep.collecting_failures():
         raise AssertionError

@@ -19,6 +19,7 @@ from eigenoptions.pipeline.rollout.trace import VISIT
 EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
 OVERLAYS = {
     "explore": EXPLORE,
+    "plain": TINY,
     "downstream": [
         *EXPLORE,
         *(f"evaluate.downstream.{item}" for item in ("frames=14k", "updates=24", "tests=1", "episodes=1")),

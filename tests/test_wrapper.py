@@ -219,7 +219,7 @@ def test_info_stays_true_when_the_environment_reuses_its_array(four_rooms):
 def test_the_intrinsic_reward_is_the_scaled_change_in_the_purpose(freeway):
     env = IntrinsicReward(gymnasium.make("ALE/Freeway-v5", obs_type="ram"), freeway, option=3)
     direction = -freeway.purposes.vectors[1]
-    direction = direction / np.sqrt(np.mean((freeway.difference_rows @ direction) ** 2))
+    direction = direction / np.sqrt(np.mean((freeway.difference_rows[freeway.purposes.kept_rows] @ direction) ** 2))
     obs = env.reset(seed=0)[0]
     for _ in range(30):
         before, (obs, reward, _, _, info) = obs, env.step(1)

@@ -33,6 +33,6 @@ class Checkpoint:
     def save(self, state: Any) -> None:
         started = time.monotonic()
         self._claim()
-        files.write(self._path, {"version": self._version, "state": state}, compress=False)
+        files.write(self._path, {"version": self._version, "state": state}, level=0)
         now = time.monotonic()
         self._due = now + self._interval * max(1, (now - started) / QUICK_SAVE)

@@ -17,6 +17,7 @@ import yaml
 from .codec import from_arrays, to_arrays
 
 PARTIAL = ".partial"
+QUICK, THOROUGH = 1, 6  # the second is NumPy's, which 0.1.0 used; it takes three times as long
 UNREADABLE = (BadZipFile, zlib.error, EOFError, OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError)
 
 
@@ -33,12 +34,12 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def write(path: Path, content: Any, *, compress: bool = True) -> None:
+def write(path: Path, content: Any, level: int = QUICK) -> None:
+    """`level` is that of an archive's compression."""
     with replacing(path) as partial, partial.open("wb") as file:
         match path.suffix:
             case ".npz":
-                # NumPy's own level of compression takes three times as long.
-                with ZipFile(file, "w", ZIP_DEFLATED if compress else ZIP_STORED, compresslevel=1) as archive:
+                with ZipFile(file, "w", ZIP_DEFLATED if level else ZIP_STORED, compresslevel=level) as archive:
                     for name, array in to_arrays(content).items():
                         with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                             np.save(entry, array, allow_pickle=False)

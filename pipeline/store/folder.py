@@ -163,9 +163,12 @@ class RunFolder:
         contents = dict(zip(STAGE_FILES[name], compute(), strict=True))
         self._remove_checkpoints(name)
         with TemporaryDirectory(dir=self.path) as scratch:
-            for file in missing:
-                files.write(Path(scratch, file), contents[file])
-            if any(file_checksum(Path(scratch, file)) != self.checksums(name)[file] for file in missing):
+
+            def comes_out_the_same(file: str, level: int) -> bool:
+                files.write(Path(scratch, file), contents[file], level)
+                return file_checksum(Path(scratch, file)) == self.checksums(name)[file]
+
+            if not all(comes_out_the_same(f, files.QUICK) or comes_out_the_same(f, files.THOROUGH) for f in missing):
                 return False
             for file in missing:
                 Path(scratch, file).replace(self.path / file)
