@@ -1,7 +1,5 @@
 """The runs behind each table in runs/reference/. A run is its labels and its overrides."""
 
-from ale_py import ALEInterface, roms
-
 Run = tuple[dict[str, str | int], str]
 
 PAPER_GAMES = "freeway", "montezuma_revenge", "ms_pacman"
@@ -10,17 +8,14 @@ UNTUNED_SEEDS = 11, 12, 13
 EXPLORE = "experiment=explore evaluate.frames=0 evaluate.starts=1 evaluate.horizon=1 evaluate.score_frames=4"
 
 
-def option_quality() -> list[Run]:
-    variants = [(game, "default", seed, "") for game in PAPER_GAMES for seed in UNTUNED_SEEDS]
-    variants.append(("freeway", "score bytes masked", 11, "purposes.ignore_bytes=[103,104]"))
-    variants += [("freeway", "normalized", seed, "purposes.laplacian=normalized") for seed in UNTUNED_SEEDS[:2]]
+def freeway_scores() -> list[Run]:
     return [
         (
-            {"game": game, "variant": variant, "seed": seed},
-            f"env.game={game} seed={seed} {extra}"
-            + " evaluate.baselines=[] evaluate.frames=0" * bool(extra or seed > 11),
+            {"laplacian": laplacian, "seed": seed},
+            f"experiment=plain purposes.laplacian={laplacian} seed={seed} evaluate.baselines=[] evaluate.frames=0",
         )
-        for game, variant, seed, extra in variants
+        for laplacian, seeds in (("combinatorial", UNTUNED_SEEDS), ("normalized", UNTUNED_SEEDS[:2]))
+        for seed in seeds
     ]
 
 
@@ -111,13 +106,3 @@ def gym() -> list[Run]:
         for seed in UNTUNED_SEEDS
         for name, label, extra in settings[: None if seed == 11 else 1]
     ]
-
-
-def every_game() -> list[Run]:
-    games = [game for game in roms.get_all_rom_ids() if ALEInterface.isSupportedROM(str(roms.get_rom_path(game)))]
-    small = (
-        "games=2 collect.rows=1k collect.frames=8k purposes.count=4 behavior.updates=100 behavior.frames=1k "
-        "evaluate.baselines=[ez_greedy] evaluate.seeds=1 evaluate.frames=0 evaluate.starts=1 evaluate.horizon=10 "
-        "evaluate.score_frames=100 until=evaluate"
-    )
-    return [({"game": game}, f"env.game={game} {small}") for game in games]

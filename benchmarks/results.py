@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import experiments
-import numpy as np
 
 from eigenoptions.pipeline import Result, load_run, run
 
@@ -23,17 +22,8 @@ def coverage(result: Result) -> Iterator[Row]:
         yield row | ({"frozen cells": frozen["cells"]} if frozen["frames"] else {})
 
 
-def option_quality(result: Result) -> Iterator[Row]:
-    options = result.metrics["options"]
-    ending = [row["terminates"] for row in options if row["terminates"] is not None]
-    yield {
-        "options": len(options),
-        "positive": sum(row["intrinsic_return"] > 0 for row in options),
-        "beat baselines": sum(row["beats_baselines"] for row in options),
-        "beat baselines, same length": sum(row["beats_baselines_same_length"] for row in options),
-        "end by themselves": np.mean(ending),
-        "best score": result.metrics["scores"]["eigenoptions"],
-    } | {f"cells, {method}": whole["cells"] for method, whole in result.metrics["coverage"].items()}
+def freeway_scores(result: Result) -> Iterator[Row]:
+    yield {"best score": result.metrics["scores"]["eigenoptions"]}
 
 
 def paper_atari(result: Result) -> Iterator[Row]:
@@ -51,21 +41,14 @@ def paper_atari(result: Result) -> Iterator[Row]:
     }
 
 
-def every_game(result: Result) -> Iterator[Row]:
-    metrics = result.metrics
-    row = {"actions": len(result.manifest["environment"]["actions"]), "rows": metrics["rows"], "rank": metrics["rank"]}
-    yield row | {f"cells, {method}": whole["cells"] for method, whole in metrics["coverage"].items()}
-
-
 READERS = {
-    "option_quality": option_quality,
+    "freeway_scores": freeway_scores,
     "paper_atari": paper_atari,
     "as_published": paper_atari,
     "explore": coverage,
     "explore_long": coverage,
     "ablations": coverage,
     "gym": coverage,
-    "every_game": every_game,
 }
 
 
