@@ -109,6 +109,7 @@ class LearnerConfig(Section):
 class DQNConfig(LearnerConfig):
     kind: Literal["dqn"]
     lives: bool
+    free_jumps: bool
     step_cost: NonNegative
     shared_trunk: bool
     network: str | None

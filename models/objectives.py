@@ -17,6 +17,7 @@ class ScaledPurposes:
     weight: np.ndarray  # its sign, over the size of its rewards
     step_cost: float = 0.0
     lives: bool = False  # a step that loses a life never pays, nor does a jump that the purposes leave out
+    free_jumps: bool = False  # such a jump is instead worth 0, and the option goes on
 
     def potentials(self, obs: np.ndarray, purposes: Purposes) -> np.ndarray:
         """[n, options]."""
@@ -25,7 +26,8 @@ class ScaledPurposes:
 
     def stops(self, purposes: Purposes, transitions: Transitions, sources: np.ndarray) -> np.ndarray:
         """Whether the step from each of the `sources` ends an option without pay."""
-        return self.lives & (transitions.steps["life_lost"][sources] | purposes.jumps(transitions.states, sources))
+        jumped = purposes.jumps(transitions.states, sources) & (not self.free_jumps)
+        return self.lives & (transitions.steps["life_lost"][sources] | jumped)
 
     def rewards(self, before: np.ndarray, after: np.ndarray, life_lost: np.ndarray) -> np.ndarray:
         """[n, options], from the potentials at both ends of n steps. A jump counts as `life_lost`."""
@@ -42,6 +44,8 @@ class PlannedPotentials:
 
     features: Tabular
     table: np.ndarray  # [options, states]
+
+    free_jumps = False
 
     def potentials(self, obs: np.ndarray, purposes: Purposes) -> np.ndarray:
         return self.features.potentials(obs, self.table)

@@ -69,6 +69,11 @@ def unread(config: Config) -> dict[str, str]:
             or purposes.select not in ("smoothest", "largest", "random"),
             "it is for singular vectors of Atari's RAM bits",
         ),
+        (
+            ["behavior.free_jumps"],
+            config.behavior.kind == "dqn" and not (flat["behavior.free_jumps"] and purposes.steered),
+            "only steered purposes have jumps",
+        ),
         (["explore.stall"], config.behavior.kind not in ("dqn", "custom"), "it is for learned options"),
         (["purposes.rarity"], purposes.select not in SPECTRAL, "it reshapes singular vectors only"),
         (

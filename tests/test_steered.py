@@ -1,13 +1,17 @@
 """The default method on Atari: purposes among the steered bytes, and an explorer that drops what stalls."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from random import Random
 
 import numpy as np
 import pytest
+import torch
 from scipy import linalg
 
+from eigenoptions.models.dqn.inputs import fit_inputs
+from eigenoptions.models.dqn.replay import Replay, sample_steps
 from eigenoptions.models.features.maps import Observation, RamBits
 from eigenoptions.models.objectives import ScaledPurposes
 from eigenoptions.models.options import Choice
@@ -85,6 +89,24 @@ def test_jumps_and_lost_lives_stop_an_option_only_with_lives(walk):
     purposes, objective = fit(STEERED, walk, 1), ScaledPurposes(np.zeros(1, int), np.ones(1), lives=True)
     assert np.array_equal(objective.stops(purposes, walk, walk.sources), breaks(walk))
     assert not replace(objective, lives=False).stops(purposes, walk, walk.sources).any()
+
+
+def test_a_free_jump_is_worth_nothing_and_does_not_stop_the_option(walk):
+    purposes = fit(STEERED, walk, 1)
+    objective = ScaledPurposes(np.zeros(1, int), np.ones(1), lives=True, free_jumps=True)
+    replay = Replay(fit_inputs(RamBits(), walk.states, only_changing=True), torch.device("cpu"))
+    replay.cover(walk.states)
+    seen = []
+
+    def rewards(inputs, rows):
+        seen.append(rows[0, 0].numpy())
+        return torch.full((1, 1, rows.shape[-1]), -5.0)
+
+    stops, free = partial(objective.stops, purposes, walk), partial(purposes.jumps, walk.states)
+    [batch] = sample_steps(walk, replay, rewards, 0.5, stops, (1, 2000), np.random.default_rng(0), free)
+    jumped = (np.abs(np.diff(walk.states[:, X].astype(int))) > WIDTH / 2)[seen[0]]
+    assert jumped.any() and np.array_equal(batch.reward[0], np.where(jumped, 0, -5))
+    assert np.array_equal(batch.discount, 0.5 * ~walk.life_lost[seen[0]])
 
 
 @dataclass

@@ -1,6 +1,7 @@
 kind: dqn
 discount: 0.9       # of the intrinsic rewards
 lives: true         # a lost life ends an option and is never rewarded; with steered purposes, a jump too
+free_jumps: false   # true: such a jump is worth 0 and the option goes on, so it can climb again and again
 step_cost: 0.1      # in root-mean-square rewards; makes terminating better than idling
 hidden: [256, 256]  # widths of the layers
 shared_trunk: true  # false: a whole network for each option

@@ -96,17 +96,21 @@ def sample_steps(
     stops: Callable[[np.ndarray], np.ndarray],
     shape: tuple[int, int],
     rng: np.random.Generator,
+    free: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> Iterator[Batch]:
     """Single steps, because longer returns over other options' actions would be biased.
 
-    `shape` is the number of batches and their size. `stops` tells which of some steps end an option and never pay.
+    `shape` is the number of batches and their size. `stops` tells which of some steps end an option and never pay,
+    and `free` which are worth 0.
     """
     sources = transitions.sources[rng.integers(len(transitions), size=shape)]
     steps = transitions.steps[sources]
     stopped = stops(sources)
-    details = steps["action"], np.where(stopped, 0, np.inf), float(discount) * ~(steps["terminated"] | stopped)
-    for inputs, rows, action, ceiling, discounts in replay.groups(sources, sources + 1, *details):
-        yield from map(Batch, inputs, action, rewards(inputs, rows).minimum(ceiling[:, None]), discounts)
+    unpaid = free(sources) if free else np.zeros(shape, bool)
+    limits = np.where(unpaid, 0, -np.inf), np.where(stopped | unpaid, 0, np.inf)
+    details = steps["action"], *limits, float(discount) * ~(steps["terminated"] | stopped)
+    for inputs, rows, action, floor, ceiling, discounts in replay.groups(sources, sources + 1, *details):
+        yield from map(Batch, inputs, action, rewards(inputs, rows).clamp(floor[:, None], ceiling[:, None]), discounts)
 
 
 def sample_returns(

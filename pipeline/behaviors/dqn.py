@@ -42,7 +42,9 @@ class DQNBehavior(Behavior):
     def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
         # The smoothest purposes pay thousandths; each is scaled so that its rewards have a mean square of 1.
         weight = self._sign / purposes.reward_sizes(transitions)[self._purpose]
-        objective = ScaledPurposes(self._purpose, weight, self._config.step_cost, self._config.lives)
+        objective = ScaledPurposes(
+            self._purpose, weight, self._config.step_cost, self._config.lives, self._config.free_jumps
+        )
         self.load_state({"objective": objective}, purposes)
 
     def learn(self, transitions: Transitions, round_index: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -52,7 +54,8 @@ class DQNBehavior(Behavior):
         updates = np.array_split(np.arange(config.updates), self.rounds)[round_index]
         shape = len(updates), config.batch_size
         stops = partial(self._objective.stops, self._purposes, transitions)
-        batches = sample_steps(transitions, replay, self._rewards, config.discount, stops, shape, rng)
+        free = partial(self._purposes.jumps, transitions.states) if config.free_jumps else None
+        batches = sample_steps(transitions, replay, self._rewards, config.discount, stops, shape, rng, free)
         return {"loss": self._learner.learn(batches, updates)}
 
     def options(self) -> Eigenoptions:

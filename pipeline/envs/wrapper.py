@@ -152,6 +152,8 @@ class IntrinsicReward(gymnasium.Wrapper, RecordConstructorArgs):
         after = self._see(obs)
         jumped = self._purposes.jumps(np.array([state, self._view.obs]), np.zeros(1, int))
         intrinsic = self._objective.rewards(before, after, jumped | self._view.life_lost).item()
+        if jumped.item() and self._objective.free_jumps:
+            intrinsic = 0.0
         return obs, intrinsic, terminated, truncated, info | {"extrinsic_reward": reward}
 
     def _see(self, obs: Any) -> np.ndarray:

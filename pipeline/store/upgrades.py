@@ -26,6 +26,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "purposes.laplacian": "combinatorial",
     "purposes.steered": False,
     "dqn:behavior.lives": False,
+    "dqn:behavior.free_jumps": False,
     "explore.wander_steps": 15,
     "explore.momentum": 0,
     "explore.stall": None,

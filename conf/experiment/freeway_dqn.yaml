@@ -1,0 +1,19 @@
+# @package _global_
+# A learned option that crosses Freeway's road again and again, without the game's reward.
+purposes:
+  count: 1
+
+behavior:
+  free_jumps: true
+  discount: 0.97
+  updates: 12000
+  frames: 200000
+
+explore:
+  stall: null
+  option_steps: 1000
+  wander_steps: 0
+
+evaluate:
+  baselines: []
+  frames: 0
