@@ -40,6 +40,7 @@ def test_variants_give_the_same_maze(tmp_path, text):
         ("XXX\n\nX..X\n", "line 3 has 4 cells, but line 1 has 3"),
         ("X..\nX.#\n", "line 2, column 3 has '#'"),
         ("X. .\n", "line 1, column 3 has ' '"),
+        ("...\n   \n...\n", "line 2"),
         ("XX\nXX\n", "no floor"),
         ("", "no floor"),
         ("..X\nXX.\n", r"cell \(1, 2\) on line 2 is cut off"),
