@@ -24,7 +24,7 @@ class SteeredBytes:
     def jumps(self, states: np.ndarray, sources: np.ndarray) -> np.ndarray:
         """Whether the step from each of the `sources` put the player elsewhere, as a door or a new life does."""
         before, after = (states[rows[..., None], self.coordinates] for rows in (sources, sources + 1))
-        return _is_jump(before, after).any(axis=-1)
+        return np.asarray(_is_jump(before, after).any(axis=-1))
 
 
 def steered_bytes(transitions: Transitions) -> SteeredBytes:
