@@ -14,11 +14,11 @@ from timing import CORES, Figure, measured_run, seconds, timed
 
 from eigenoptions.models.dqn.inputs import NetworkInputs, fit_inputs
 from eigenoptions.models.options import TERMINATE
+from eigenoptions.models.statistics import ROUNDING
 from eigenoptions.pipeline import Result
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.evaluation.probes import held_out_starts, run_policies
-from eigenoptions.pipeline.evaluation.verdicts import ROUNDING
 from eigenoptions.pipeline.plan import make_plan
 from eigenoptions.pipeline.rollout.policies import ConstantAction, FollowOption, RandomPolicy
 from eigenoptions.pipeline.rollout.workers import Workers

@@ -3,10 +3,11 @@
 from typing import Any, get_args
 
 from ..conf.schema import Config, Stage
+from ..models.purposes.spectrum import Selection
 from .config import flatten
 from .naming import digest
 
-SPECTRAL = ("smoothest", "largest", "random", "as_published")
+SPECTRAL = get_args(Selection)
 READ_FIRST_BY = {
     "collect": ("seed", "games", "env", "collect"),
     "discover": ("features", "purposes"),

@@ -1,6 +1,7 @@
 """A run before it starts: its parts, its folder, and a hash of each stage's inputs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         return self.config.model_dump(mode="json")
 
-    @property
+    @cached_property
     def hashes(self) -> dict[str, str]:
         return stage_hashes(self.config, self.world.checksum, self.code)
 
@@ -42,7 +43,7 @@ class Plan:
     def source(self) -> Path | None:
         return Path(self.config.start_from) if self.config.start_from else None
 
-    @property
+    @cached_property
     def shorter(self) -> str | None:
         """The hash of the training that this one lengthens."""
         if self.config.cycles == 1 or not self.config.explore.stops:

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...models.statistics import ratio_verdict
+from ...models.statistics import ROUNDING, ratio_verdict
 
 TOLERANCE = 0.05  # returns this close to each other are level, however certain the difference
-ROUNDING = 1e-9
 
 
 def comparisons(whole_run: dict[str, Any], frozen: dict[str, Any], ours: str) -> dict[str, Any]:

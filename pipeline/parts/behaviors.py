@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -101,17 +102,17 @@ class DQNPart(BehaviorPart):
         if self._code:
             from ..behaviors.own_network import try_network
 
-            try_network(self._network, len(self._inputs), 2, setting.actions)
+            try_network(self._network, self._input_width, 2, setting.actions)
 
     def _network(self, inputs: int, outputs: int, seed: int = 0) -> object:
         assert self._code
         with seeded_globals(seed):
             return self._code.build(inputs, outputs, needs="forward")
 
-    @property
-    def _inputs(self) -> range:
+    @cached_property
+    def _input_width(self) -> int:
         world = self._setting.world
-        return range(world.features(world.example[None]).shape[1])
+        return world.features(world.example[None]).shape[1]
 
     def make(self, collected: Transitions, count: int, capacity: int, rng: np.random.Generator) -> Behavior:
         from ..behaviors.dqn import DQNBehavior
@@ -134,7 +135,7 @@ class DQNPart(BehaviorPart):
 
     def memory(self, options: int) -> dict[str, int]:
         config = self._config
-        widths = [len(self._inputs), *config.hidden]
+        widths = [self._input_width, *config.hidden]
         trunk = sum(a * b for a, b in pairwise(widths)) + 4 * config.batch_size * sum(widths)
         heads = options * self._setting.actions * (widths[-1] + config.batch_size)
         trunks = 1 if config.shared_trunk else options
