@@ -45,6 +45,7 @@ explore:
   stops: []         # [frames, cycles] at which the run ended before start_from lengthened it
   epsilon: 0.1      # chance of a random action while an option gathers data
   option_steps: 100 # mean length at which an option is cut while it gathers data
+  greed: 0          # the explorer draws an option by its value to this power; 0: all alike
   patience: null    # steps without a new highest value after which an option ends, wherever it is used
   stall: null       # steps without new potentials after which the explorer drops a learned option or a held action
   wander_steps: 15  # mean length of the stretch of εz-greedy after each option

@@ -146,6 +146,7 @@ class ExploreConfig(Section):
     stops: tuple[tuple[Count, Count], ...]
     epsilon: Probability
     option_steps: Count
+    greed: NonNegative
     momentum: Probability
     patience: Count | None
     stall: Count | None

@@ -34,7 +34,7 @@ class ScaledPurposes:
         rewards = after - before - self.step_cost
         return np.where(self.lives & life_lost[:, None], np.minimum(rewards, 0), rewards)
 
-    def subset(self, kept: np.ndarray) -> "ScaledPurposes":
+    def subset(self, kept: np.ndarray) -> ScaledPurposes:
         return replace(self, purpose=self.purpose[kept], weight=self.weight[kept])
 
 
@@ -53,7 +53,7 @@ class PlannedPotentials:
     def rewards(self, before: np.ndarray, after: np.ndarray, life_lost: np.ndarray) -> np.ndarray:
         return np.where(life_lost[:, None], np.minimum(before, 0), after) - before
 
-    def subset(self, kept: np.ndarray) -> "PlannedPotentials":
+    def subset(self, kept: np.ndarray) -> PlannedPotentials:
         return replace(self, table=self.table[kept])
 
 

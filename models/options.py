@@ -99,7 +99,9 @@ class TabularOptions(Eigenoptions):
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         state = self.features.index(obs)
         actions, values = self.actions[state, option], self.values[state, option] * (state != UNKNOWN)
-        for row, step in enumerate(map(self.routes.next_step, obs, option.tolist())) if self.routes else ():
+        for row, step in (
+            enumerate(map(self.routes.next_step, obs, option.tolist(), strict=True)) if self.routes else ()
+        ):
             if step:
                 actions[row], values[row] = step
         return actions, values
@@ -113,7 +115,7 @@ class TabularOptions(Eigenoptions):
     def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
         return self.features.checked(obs), self.features.observation_axes
 
-    def subset(self, kept: np.ndarray) -> "TabularOptions":
+    def subset(self, kept: np.ndarray) -> TabularOptions:
         tables = self.actions[:, kept], self.values[:, kept]
         return TabularOptions(self.purpose[kept], self.sign[kept], self.features, *tables, self.routes)
 

@@ -53,7 +53,7 @@ class Transitions:
         terminated: ArrayLike,
         truncated: ArrayLike,
         life_lost: ArrayLike | None = None,
-    ) -> "Transitions":
+    ) -> Transitions:
         """From a row for each step, in any order. A step that the next row does not go on from counts as truncated."""
         obs, next_obs = arrays.finite(obs, "obs"), arrays.finite(next_obs, "next_obs")
         require(obs.ndim and len(obs), "obs has no rows.")
@@ -82,7 +82,7 @@ class Transitions:
             self._indexed[:] = [(features, features.index(self.states) if known is None else known)]
         return self._indexed[0][1]
 
-    def first(self, states: int) -> "Transitions":
+    def first(self, states: int) -> Transitions:
         """The play as it was when it had this many states."""
         return Transitions(self.states[:states], self.steps[:states])
 
@@ -94,7 +94,7 @@ class Transitions:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def without_bytes(self, hidden: Sequence[int]) -> "Transitions":
+    def without_bytes(self, hidden: Sequence[int]) -> Transitions:
         """The same play with some RAM bytes zeroed."""
         return Transitions(without_bytes(self.states, hidden), self.steps) if len(hidden) else self
 

@@ -25,7 +25,7 @@ class UserFunction:
     function: Callable[[np.ndarray], Any] | None = field(default=None, metadata=NOT_STORED)
 
     @staticmethod
-    def fitted(key: str, seed: int, states: np.ndarray, function: Callable[[np.ndarray], Any]) -> "UserFunction":
+    def fitted(key: str, seed: int, states: np.ndarray, function: Callable[[np.ndarray], Any]) -> UserFunction:
         unsampled = UserFunction(key, seed, len(states), None, function)
         return replace(unsampled, sample=unsampled(states[:: len(states) // SAMPLE_STATES + 1]))
 
@@ -44,7 +44,7 @@ class UserFunction:
         )
         return values
 
-    def require_same(self, again: "UserFunction") -> None:
+    def require_same(self, again: UserFunction) -> None:
         first, second = np.asarray(self.sample), np.asarray(again.sample)
         require(
             first.shape == second.shape and np.allclose(first, second, 1e-4, 1e-6 * np.abs(first).max()),

@@ -108,7 +108,7 @@ def targets_in(value: Any) -> list[str]:
 def compose_unchecked(overrides: Sequence[str], folders: Sequence[str] = ()) -> DictConfig:
     """`folders` hold the user's own groups."""
     search = [f"hydra.searchpath={[f'file://{folder}' for folder in folders]}"] if folders else []
-    with _own_hydra(), hydra.initialize_config_module(CONFIG_MODULE, version_base="1.3"):
+    with _own_hydra(), hydra.initialize_config_module(CONFIG_MODULE):
         return hydra.compose("config", [*overrides, *search])
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from importlib import resources
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import yaml
@@ -22,8 +22,6 @@ from .parts.features import Fixed
 from .parts.purposes import discoverer
 from .parts.user_code import Inherited
 from .seeds import generator
-
-Section = TypeVar("Section", bound=BaseModel)
 
 
 def discover_purposes(
@@ -119,7 +117,7 @@ def _defaults(file: str) -> dict[str, Any]:
     return yaml.safe_load(resources.files("eigenoptions.conf").joinpath(file).read_bytes())
 
 
-def _section(kind: type[Section], defaults: dict[str, Any], settings: dict[str, Any]) -> Section:
+def _section[Section: BaseModel](kind: type[Section], defaults: dict[str, Any], settings: dict[str, Any]) -> Section:
     try:
         return kind.model_validate(defaults | settings)
     except ValidationError as error:

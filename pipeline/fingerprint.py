@@ -127,7 +127,7 @@ class _Walk:
             return
         try:
             tree = ast.parse(path.read_bytes())
-        except (SyntaxError, ValueError):  # a compiled extension, or a file in the middle of an edit
+        except SyntaxError, ValueError:  # a compiled extension, or a file in the middle of an edit
             self.sources[path] = str(file_checksum(path))
             return
         self.sources[path] = digest(ast.unparse(tree))

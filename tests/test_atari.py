@@ -102,7 +102,7 @@ def test_an_arena_goes_on_from_stored_seats():
         unbroken = arena.start(policy, 600)()
         resumed = Arena(workers, 1, 2, seats).start(policy, 600)()
     assert len(unbroken.transitions) == 600
-    assert all(map(np.array_equal, unbroken.arrays, resumed.arrays))
+    assert all(map(np.array_equal, unbroken.arrays, resumed.arrays, strict=True))
 
 
 def test_joining_rounds_by_game_keeps_every_transition():

@@ -159,14 +159,16 @@ def state():
     generators = random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
     return generators, torch.get_num_threads(), torch.is_grad_enabled(), repr(dict.items(matplotlib.rcParams))
 
-@hydra.main(version_base="1.1", config_path=None)
+@hydra.main(config_path=None)
 def job(config):
     before = state()
     run(["env=gym", *{TINY}, "until=" + config.until])
     pathlib.Path("same").write_text(str(state() == before))
 
 job()""")
-    subprocess.run([sys.executable, "app.py", "-m", "+until=report,collect"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [sys.executable, "app.py", "-m", "+until=report,collect", "hydra.job.chdir=true"], cwd=tmp_path, check=True
+    )
     assert [path.read_text() for path in tmp_path.glob("multirun/*/*/[01]/same")] == ["True"] * 2
 
 

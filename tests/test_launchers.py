@@ -10,18 +10,14 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing
-from types import SimpleNamespace
 
 import pytest
 from conftest import QUICK_EVALUATION, command
 from omegaconf import OmegaConf
 
-from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.cli.job_process import run_apart
-from eigenoptions.pipeline.cli.own_config import OwnConfig
 from eigenoptions.pipeline.cli.resources import gpus_of_job
-from eigenoptions.pipeline.cli.sweep import Sweep
 
 MAZE = ["env=maze", "env.layout=i_maze", "until=evaluate", "evaluate.baselines=[]"]
 ENVIRONMENT = """
@@ -227,12 +223,3 @@ def test_parallel_trials_with_the_same_values_get_the_same_value_in_a_database(t
     cells = json.loads(path.read_text())["coverage"]["eigenoptions"]["cells"]
     with closing(sqlite3.connect(tmp_path / "o.db")) as database:
         assert database.execute("select value from trial_values").fetchall() == [(cells,), (cells,)]
-
-
-def test_a_database_that_optuna_cannot_use_gets_one_line(tmp_path, monkeypatch):
-    monkeypatch.setenv("EIGENOPTIONS_SWEEP", "")
-    for name, version in {"optuna": "2.10.1", "sqlalchemy": "2.0.0"}.items():
-        monkeypatch.setitem(sys.modules, name, SimpleNamespace(__version__=version))
-    sweep = Sweep(OwnConfig.of(["-m", f"run_dir={tmp_path}"]))
-    with pytest.raises(InputError, match="sqlalchemy<2"), sweep.collecting_failures():
-        raise AssertionError

@@ -113,7 +113,7 @@ def test_every_option_is_optimal_and_terminates(floor, discount, normalized):
 def test_primitive_diffusion_time_follows_from_effective_resistance(floor):
     moves = move_table(floor)
     states, graph = len(moves), adjacency(moves).toarray()
-    expected = 4 * states * np.trace(np.linalg.pinv(np.diag(graph.sum(axis=1)) - graph)) / (states - 1)
+    expected = 4 * states * np.trace(np.linalg.pinv(np.diag(graph.sum(axis=1)) - graph, rtol=1e-10)) / (states - 1)
     assert diffusion.hitting_times(moves, moves[:, :0], [0], np.arange(states)).mean() == pytest.approx(expected)
 
 

@@ -1,16 +1,14 @@
 """The Q-network's trunk, for NumPy arrays (acting) and torch tensors (learning) alike."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-Array = TypeVar("Array", bound=Any)
 
 NORM_EPSILON = 1e-5
 
 
-def hidden_units(inputs: Array, trunk: Sequence[Array], activation: Callable[[Array], Array]) -> Array:
+def hidden_units[Array: Any](inputs: Array, trunk: Sequence[Array], activation: Callable[[Array], Array]) -> Array:
     """The last hidden layer. `trunk` holds the weight and the bias of each layer in turn."""
     for weight, bias in zip(trunk[::2], trunk[1::2], strict=True):
         inputs = activation(inputs @ weight + bias)

@@ -110,7 +110,14 @@ def sample_steps(
     limits = np.where(unpaid, 0, -np.inf), np.where(stopped | unpaid, 0, np.inf)
     details = steps["action"], *limits, float(discount) * ~(steps["terminated"] | stopped)
     for inputs, rows, action, floor, ceiling, discounts in replay.groups(sources, sources + 1, *details):
-        yield from map(Batch, inputs, action, rewards(inputs, rows).clamp(floor[:, None], ceiling[:, None]), discounts)
+        yield from map(
+            Batch,
+            inputs,
+            action,
+            rewards(inputs, rows).clamp(floor[:, None], ceiling[:, None]),
+            discounts,
+            strict=False,
+        )
 
 
 def sample_returns(
@@ -137,4 +144,4 @@ def sample_returns(
     total = (rewards.take(first[..., None] + ages, mode="clip") * (ages < length[..., None])) @ discount**ages
     details = steps["action"][first], total[:, None], discount**length * ~stops[first + length - 1]
     for inputs, _, *rest in replay.groups(first, first + length, *details):
-        yield from map(Batch, inputs, *rest)
+        yield from map(Batch, inputs, *rest, strict=True)

@@ -44,7 +44,7 @@ class Features(ABC):
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         """φ of each observation, [n, features]."""
 
-    def differences(self, obs: np.ndarray, next_obs: np.ndarray) -> "scipy.sparse.csr_array":
+    def differences(self, obs: np.ndarray, next_obs: np.ndarray) -> scipy.sparse.csr_array:
         """The rows φ(s′) − φ(s)."""
         return scipy.sparse.csr_array(self(next_obs) - self(obs))
 

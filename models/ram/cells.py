@@ -28,7 +28,7 @@ class Cells(Tabular):
     keys: np.ndarray
 
     @staticmethod
-    def unseen(coordinates: np.ndarray, width: int) -> "Cells":
+    def unseen(coordinates: np.ndarray, width: int) -> Cells:
         nothing = np.empty(0, np.int64)
         return Cells(coordinates, width, nothing, nothing, nothing)
 

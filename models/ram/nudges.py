@@ -29,7 +29,7 @@ class Nudges:
     changed: np.ndarray  # [n, rows, columns]: the pixels that the nudge changed
 
     @staticmethod
-    def from_pictures(values: np.ndarray, plain: Sequence[np.ndarray], nudged: Sequence[np.ndarray]) -> "Nudges":
+    def from_pictures(values: np.ndarray, plain: Sequence[np.ndarray], nudged: Sequence[np.ndarray]) -> Nudges:
         """Each picture is a few frames of palette numbers, since many games draw a thing only in some frames."""
         pairs = list(zip(plain, nudged, strict=True))
         changed = np.array([(before != after).any(axis=0) for before, after in pairs])
@@ -47,7 +47,7 @@ class Nudges:
         offset, scale, share = _line(self.values[moved].ravel(), self.places[moved, :, axis].ravel())
         return Line(offset, scale, share * moved.mean())
 
-    def following(self, other: "Nudges", axis: int) -> Line:
+    def following(self, other: Nudges, axis: int) -> Line:
         """How this byte, left alone, tells the place of the thing that the other byte moves."""
         moved = other.moved.any(axis=1)
         pixels = other.places[moved, 0, axis]
@@ -57,7 +57,7 @@ class Nudges:
         standing = np.mean(np.abs(pixels - np.median(pixels)) <= ON_THE_LINE)  # which any byte explains
         return Line(offset, scale, max(share - standing, 0) / max(1 - standing, 0.3))
 
-    def overlap(self, other: "Nudges") -> float:
+    def overlap(self, other: Nudges) -> float:
         """About 0.5 if both bytes move the same thing, for both take it from where it was. Else about 0."""
         both, ours, theirs = (
             np.count_nonzero(mask, axis=(1, 2)) for mask in (self.changed & other.changed, self.changed, other.changed)

@@ -54,8 +54,8 @@ class CustomLearner(Behavior):
     @staticmethod
     def again(
         stored: Eigenoptions,
-        latest: "CustomLearner | None",
-        make: Callable[[NetworkInputs, int], "CustomLearner"],
+        latest: CustomLearner | None,
+        make: Callable[[NetworkInputs, int], CustomLearner],
         purposes: Callable[[], Purposes],
         play: Callable[[], Transitions],
     ) -> UserOptions:

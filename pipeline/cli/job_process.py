@@ -10,19 +10,17 @@ import signal
 import threading
 from collections.abc import Callable
 from multiprocessing.util import Finalize
-from typing import Any, TypeVar
+from typing import Any
 
 from loky import ProcessPoolExecutor
 from tqdm import tqdm
 
 from .resources import VISIBLE_GPUS
 
-Result = TypeVar("Result")
-
 _pools: dict[str | None, ProcessPoolExecutor] = {}  # at most one, by its GPUs
 
 
-def run_apart(task: Callable[..., Result], *arguments: Any, gpus: str | None) -> Result:
+def run_apart[Result](task: Callable[..., Result], *arguments: Any, gpus: str | None) -> Result:
     """Raises `BrokenExecutor` if the process dies."""
     gpus = os.environ.get(VISIBLE_GPUS) if gpus is None else gpus
     if gpus not in _pools:

@@ -31,7 +31,7 @@ def main() -> None:
         sweep = Sweep(own)
         sys.argv[1:] = [*arguments, *(f"--config-dir={folder}" for folder in folders)]
 
-        @hydra.main(config_path=f"pkg://{CONFIG_MODULE}", config_name="config", version_base="1.3")
+        @hydra.main(config_path=f"pkg://{CONFIG_MODULE}", config_name="config")
         def job(composed: DictConfig) -> float | None:
             if HydraConfig.get().mode == RunMode.MULTIRUN:
                 return sweep.run_job(composed)

@@ -22,7 +22,7 @@ class OwnConfig:
     arguments: list[str]  # without the flags
 
     @staticmethod
-    def of(arguments: Sequence[str]) -> "OwnConfig":
+    def of(arguments: Sequence[str]) -> OwnConfig:
         parser = argparse.ArgumentParser("eigenoptions", add_help=False, allow_abbrev=False)
         parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", type=Path, dest="folder")
         parser.add_argument("--config-name", "-cn", dest="name")

@@ -46,11 +46,6 @@ class Sweep:
         try:
             yield
         except Exception as error:
-            if isinstance(error, AssertionError) and _optuna_cannot_store():
-                raise InputError(
-                    "Optuna's storage needs older packages: pip install 'sqlalchemy<2' 'alembic<1.20'. "
-                    "Then start with a new database."
-                ) from None
             # A launcher gives up when one of its own processes is killed.
             if not any(self._notes.glob("*.failed")):
                 raise
@@ -133,12 +128,6 @@ class Sweep:
             return metrics[config.objective], None
         except (Exception, SystemExit) as error:
             return None, _reason(error)
-
-
-def _optuna_cannot_store() -> bool:
-    """Optuna 2 cannot read back a database that it made with SQLAlchemy 2."""
-    optuna, sqlalchemy = (getattr(sys.modules.get(name), "__version__", "") for name in ("optuna", "sqlalchemy"))
-    return optuna.startswith("2.") and sqlalchemy.startswith("2.")
 
 
 def _reason(error: BaseException) -> str:

@@ -38,8 +38,8 @@ class Annotation:
     x_scale: float = 1
     y_scale: float = 1
     out_of_play: Condition | None = None  # he is dying, being put back, or not on the screen
-    elsewhere: tuple[Condition, "Annotation"] | None = None  # when other bytes hold the position, and which
-    drawn_from: "Annotation | None" = None  # bytes that follow the picture more closely than those of the cell
+    elsewhere: tuple[Condition, Annotation] | None = None  # when other bytes hold the position, and which
+    drawn_from: Annotation | None = None  # bytes that follow the picture more closely than those of the cell
     plan: dict[int, tuple[int, int]] = field(default_factory=dict)  # each room's row and column on a map
     others: dict[str, int | Sequence[int]] = field(default_factory=dict)  # further bytes that we know
 

@@ -84,7 +84,7 @@ class Atari(World):
     def example(self) -> np.ndarray:
         return np.zeros(arrays.RAM_BYTES, np.uint8)
 
-    def make_game(self) -> "AtariGame":
+    def make_game(self) -> AtariGame:
         return AtariGame(self)
 
     def cells(self, states: np.ndarray, recorded: np.ndarray) -> np.ndarray:

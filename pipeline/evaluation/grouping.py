@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from ..store.search import RunSummary, identity
 
@@ -10,7 +10,6 @@ from ..store.search import RunSummary, identity
 FRAMES_TOLERANCE = 1.25
 ALL_RUNS = "all runs"
 
-Item = TypeVar("Item")
 Groups = dict[str, dict[str, list[RunSummary]]]  # by the labels of the setting and of the task
 
 
@@ -84,7 +83,7 @@ def _varying(items: Sequence[dict[str, Any]], count_absent: bool = True) -> list
     return [key for key in keys if len({repr(item.get(key)) for item in items if count_absent or key in item}) > 1]
 
 
-def _split(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def _split[Item](items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

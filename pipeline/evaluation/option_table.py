@@ -31,7 +31,7 @@ class OptionTester:
     reset: Start
 
     @staticmethod
-    def prepare(workers: Workers, parts: Parts, config: Config, seed: int) -> "OptionTester":
+    def prepare(workers: Workers, parts: Parts, config: Config, seed: int) -> OptionTester:
         if routes := parts.data.start_routes:
             starts = [Start(seed, index, route) for index, route in enumerate(routes[: config.evaluate.starts])]
         else:

@@ -34,7 +34,7 @@ RAM_BITS = 1024
 @dataclass(frozen=True)
 class Discoverer:
     features: FeatureMap
-    method: "Method"
+    method: Method
     config: PurposesConfig
     rows: int | None  # the most rows of T
 
@@ -57,7 +57,7 @@ class Discoverer:
         purposes = replace(stored, features=self.features.revive(stored.features))
         return self.method.revive(purposes, lambda: play().without_bytes(stored.hidden))
 
-    def control(self, count: int) -> "Discoverer":
+    def control(self, count: int) -> Discoverer:
         """The same, with random directions in place of the method's purposes."""
         method = Spectral(
             replace(self.method.nearest_spectral(self.config, self.rows), select="random", beyond_rank=True)

@@ -30,7 +30,7 @@ class UserCode:
     choices: str = ""  # what else the setting may be
 
     @staticmethod
-    def of_section(section: str, settings: dict[str, Any] | None, inherited: Inherited) -> "UserCode":
+    def of_section(section: str, settings: dict[str, Any] | None, inherited: Inherited) -> UserCode:
         """From a section that has a `_target_`, and its arguments."""
         arguments = dict(settings or {})
         return UserCode(f"{section}.{TARGET}", str(arguments.pop(TARGET, None)), inherited, arguments)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from ...models.transitions import NO_ACTION, NO_OPTION, STEP
 from ...models.user_function import NOT_STORED
 from ..envs.base import Game
 from .trace import NOTE, Trace
-
-Memory = TypeVar("Memory")
 
 
 @dataclass
@@ -27,7 +25,7 @@ class Seat:
     memories: dict[str, Any] = field(default_factory=dict)
     player: Any = field(default=None, metadata=NOT_STORED)  # a user's policy object, which outlasts the episode
 
-    def memory(self, kind: type[Memory]) -> Memory:
+    def memory[Memory](self, kind: type[Memory]) -> Memory:
         """This episode's instance of a policy's own memory class."""
         if (memory := self.memories.get(kind.__name__)) is None:
             memory = self.memories[kind.__name__] = kind()

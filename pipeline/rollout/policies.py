@@ -97,6 +97,13 @@ class FollowOption:
         return action if goes_on else self.otherwise
 
 
+def draw_option(options: Eigenoptions, game: Game, greed: float, random: Random) -> int:
+    """With a chance that grows as the option's value here to the power `greed`."""
+    if greed and not options.looks_ahead and (values := options.choices(game.obs)[1].clip(0)).any():
+        return random.choices(range(len(options)), ((values / values.max()) ** greed).tolist())[0]
+    return random.randrange(len(options))
+
+
 @dataclass
 class Excursion:
     """An option, and the stretch of εz-greedy after it."""
@@ -122,7 +129,7 @@ class OptionExplorer:
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         config, now = self.config, seat.memory(Excursion)
         if now.is_over:
-            now.option = random.randrange(len(self.options))
+            now.option = draw_option(self.options, game, config.greed, random)
             now.run.begin()
         seat.option = now.option
         if now.option != NO_OPTION:

@@ -12,7 +12,7 @@ from ...models.purposes.base import Purposes
 from ...models.transitions import NO_OPTION
 from ..envs.base import Game
 from .loop import Seat
-from .policies import Excursion, HeldAction, OptionExplorer
+from .policies import Excursion, HeldAction, OptionExplorer, draw_option
 
 RADIUS = 8.0  # of a place, in root-mean-square rewards: a few steps of walking
 
@@ -52,7 +52,8 @@ class StallingExplorer:
         point = self.objective.potentials(np.asarray(game.obs)[None], self.purposes)[0]
         trail.visit(point)
         if not self.is_busy(seat):
-            now.option, trail.places, trail.idle = random.randrange(len(self.options)), point[None], 0
+            now.option = draw_option(self.options, game, config.greed, random)
+            trail.places, trail.idle = point[None], 0
             now.run.begin()
         if now.option != NO_OPTION:
             action, goes_on, _ = now.run.step(self.options, now.option, game, config.patience)

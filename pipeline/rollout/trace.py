@@ -37,11 +37,11 @@ class Trace:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Trace":
+    def __getitem__(self, rows: slice | np.ndarray) -> Trace:
         return Trace(*(array[rows] for array in self.arrays))
 
     @staticmethod
-    def join(parts: Sequence["Trace"]) -> "Trace":
+    def join(parts: Sequence[Trace]) -> Trace:
         return Trace(*(np.concatenate(arrays) for arrays in zip(*(part.arrays for part in parts), strict=True)))
 
     def timeline(self, cells: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ class Trace:
         last_steps = len(self) - 2 - np.unique(backwards, return_index=True)[1]
         self.steps["truncated"][last_steps] = ~self.steps["terminated"][last_steps]
 
-    def sort_by_game(self) -> "Trace":
+    def sort_by_game(self) -> Trace:
         """Each game's play in one piece, with its episodes ended. Uses up this trace."""
         self.end_episodes()
         order = np.argsort(self.steps["game"], kind="stable")

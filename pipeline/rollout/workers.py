@@ -7,16 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import psutil
 from loky import ProcessPoolExecutor
 
 from ..envs.base import Game, World
 from .loop import Seat
-
-Result = TypeVar("Result")
-Item = TypeVar("Item")
 
 CLOSING_SECONDS = 2
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -72,7 +69,7 @@ class Workers:
             for pool in self._pools:
                 pool.shutdown(kill_workers=True)
 
-    def submit(self, worker: int, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    def submit[Result](self, worker: int, task: Callable[..., Result], *arguments: Any) -> Future[Result]:
         if self._pools:
             self._started.add(worker)
             return self._pools[worker].submit(_run, task, *arguments)
@@ -80,7 +77,7 @@ class Workers:
         future.set_result(task(self._rack, *arguments))
         return future
 
-    def map(self, task: Callable[[GameRack, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, task: Callable[[GameRack, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """Results in order. Each item goes to the next free worker, and each worker has one in reserve."""
         waiting = iter(enumerate(items))
         running: dict[Future[Result], tuple[int, int]] = {}
@@ -119,5 +116,5 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(task: Callable[..., Result], *arguments: Any) -> Result:
+def _run[Result](task: Callable[..., Result], *arguments: Any) -> Result:
     return task(_rack, *arguments)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Contents:
     """With the `parts` of a command, what the files cannot hold of the user's code is put back."""
 
-    def __init__(self, path: Path, manifest: dict[str, Any], parts: "Parts | None" = None) -> None:
+    def __init__(self, path: Path, manifest: dict[str, Any], parts: Parts | None = None) -> None:
         self.path, self.manifest, self._parts = path, manifest, parts
         self.in_memory: dict[str, Any] = {}
 

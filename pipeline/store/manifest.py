@@ -45,9 +45,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         version = int(manifest["format"])
         for stage in manifest["stages"].values() if version <= FORMAT else ():
             stage.setdefault("release", manifest["versions"]["eigenoptions"])
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}.") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise InputError(f"{folder / MANIFEST} is damaged, or not a run's manifest.") from None
     if version > FORMAT:
         raise InputError(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 
@@ -12,7 +12,6 @@ from . import files
 from .manifest import release
 
 PIECES = "pieces"
-Piece = TypeVar("Piece")
 
 
 class Pieces:
@@ -23,7 +22,7 @@ class Pieces:
         self._folders = [folder / PIECES for folder in (own, source, shared) if folder]
         self.reused: list[str] = []
 
-    def get(self, name: str, key: Any, compute: Callable[[], Piece]) -> Piece:
+    def get[Piece](self, name: str, key: Any, compute: Callable[[], Piece]) -> Piece:
         file = _file(name, key)
         for folder in filter(None, [self._own, self._shared]):
             folder.mkdir(parents=True, exist_ok=True)

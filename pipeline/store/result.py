@@ -30,7 +30,7 @@ Network = Callable[[int, int], Any]
 class Result:
     """Each part is read when it is first used. With `cycles > 1` they are those of the last cycle."""
 
-    def __init__(self, path: Path, parts: "Parts | None" = None, network: Network | None = None) -> None:
+    def __init__(self, path: Path, parts: Parts | None = None, network: Network | None = None) -> None:
         self.path, self._network = path.absolute(), network
         self.manifest = read_manifest(path)
         self.config: dict[str, Any] = settings_as_stored(path, self.manifest)
@@ -82,14 +82,14 @@ class Result:
     def __repr__(self) -> str:
         return f"Result({str(self.path)!r})"
 
-    def __deepcopy__(self, _: dict) -> "Result":
+    def __deepcopy__(self, _: dict) -> Result:
         return self
 
     def __reduce__(self) -> tuple:
         return Result, (self.path, None, self._network)
 
 
-def load_run(path: "str | os.PathLike[str] | Result", network: Network | None = None) -> Result:
+def load_run(path: str | os.PathLike[str] | Result, network: Network | None = None) -> Result:
     """Opens a run folder. Nothing in it is executed or imported; `network` is the class of its `behavior.network`."""
     if isinstance(path, Result):
         return Result(path.path, network=network) if network else path

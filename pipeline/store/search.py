@@ -73,7 +73,7 @@ def find_runs(folders: Sequence[Path]) -> tuple[list[RunSummary], dict[Path, str
             key = run.name, run.seed, run.frames, identity(run.task), identity(run.settings)
         except (InputError, OSError) as error:
             left_out[path] = str(error)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             left_out[path] = f"{MANIFEST} or {METRICS} is damaged"
         else:
             first = runs.setdefault(key, run)
@@ -147,7 +147,7 @@ def _read_config(path: Path) -> dict[str, Any]:
         config = json.loads(json.dumps(config))
         if isinstance(config["seed"], int) and config["env"]["kind"] and all(config[name] for name in SECTIONS):
             return flatten(config)
-    except (yaml.YAMLError, LookupError, TypeError, ValueError):
+    except yaml.YAMLError, LookupError, TypeError, ValueError:
         pass
     raise InputError(f"{CONFIG} is empty or damaged")
 

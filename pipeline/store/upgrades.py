@@ -30,6 +30,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "explore.wander_steps": 15,
     "explore.momentum": 0,
     "explore.stall": None,
+    "explore.greed": 0,
     "explore.stops": [],
     "evaluate.cell": None,
     "evaluate.downstream.episodes": 3,
