@@ -110,14 +110,8 @@ def sample_steps(
     limits = np.where(unpaid, 0, -np.inf), np.where(stopped | unpaid, 0, np.inf)
     details = steps["action"], *limits, float(discount) * ~(steps["terminated"] | stopped)
     for inputs, rows, action, floor, ceiling, discounts in replay.groups(sources, sources + 1, *details):
-        yield from map(
-            Batch,
-            inputs,
-            action,
-            rewards(inputs, rows).clamp(floor[:, None], ceiling[:, None]),
-            discounts,
-            strict=False,
-        )
+        paid = rewards(inputs, rows).clamp(floor[:, None], ceiling[:, None])
+        yield from map(Batch, inputs, action, paid, discounts, strict=True)
 
 
 def sample_returns(

@@ -1,5 +1,7 @@
 """Which RAM bytes the joystick steers, and which of them move as a position does."""
 
+import math
+
 import numpy as np
 
 from ..transitions import Transitions
@@ -22,7 +24,7 @@ def steering(play: Transitions) -> np.ndarray:
 
     def surprise(shift: int) -> np.ndarray:
         index = without_action + 3 * np.roll(actions, shift)
-        counts = np.bincount(index.ravel(), minlength=np.prod(shape)).reshape(shape)
+        counts = np.bincount(index.ravel(), minlength=math.prod(shape)).reshape(shape)
         shares = np.maximum(counts, 1) / np.maximum(counts.sum(axis=3, keepdims=True), 1)
         return -(counts * np.log(shares)).sum(axis=(1, 2, 3))
 
