@@ -27,7 +27,8 @@ BASELINES = {"ez_greedy": "εz-greedy", "random_directions": "random directions"
 MEASURES = "frozen cells", "pace", "whole-run cells"
 # The spread comes from the runs' seeds, and no column reads the game's score.
 EVALUATION = (
-    "evaluate.baselines=[ez_greedy,random_directions] evaluate.seeds=1 evaluate.starts=8 evaluate.score_frames=4"
+    "evaluate.baselines=[ez_greedy,random_directions] evaluate.seeds=1 evaluate.frames=32k evaluate.starts=4 "
+    "evaluate.score_frames=4"
 )
 Row = dict[str, Any]
 

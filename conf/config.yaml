@@ -3,6 +3,7 @@ defaults:
   - behavior: dqn
   - features: native
   - env: atari
+  - optional tuned: ${env}_${behavior}
   - experiment: null
   - launch: null
   - search: null
@@ -17,7 +18,7 @@ until: report       # the last stage to run
 workers: null       # emulator processes; null: one for each core that this job may use
 device: auto        # where torch learns; auto takes a CUDA device if there is one
 games: 16           # copies of the environment that play side by side
-cycles: 1           # rounds of discovery; above 1, options collect the data for the next
+cycles: 1           # rounds of discovery; above 1, options collect the data for the next. null: as many as fit
 replay_steps: null  # most steps kept of the play after collection; the oldest go first. null: all
 checkpoint_seconds: 30  # between saves of an unfinished stage
 objective: null     # what a search optimizes, as a key of metrics.json: coverage.eigenoptions.cells
@@ -41,7 +42,8 @@ purposes:
   ignore_bytes: []          # RAM bytes that discovery may not see, such as a score
 
 explore:
-  frames: 2000000   # with cycles > 1, the budget for every emulator frame before evaluation
+  frames: 2000000   # with several cycles, the budget for every emulator frame before evaluation
+  cycle_frames: 16000 # with cycles=null, the length of a cycle, until 2% of the frames so far is more
   stops: []         # [frames, cycles] at which the run ended before start_from lengthened it
   epsilon: 0.1      # chance of a random action while an option gathers data
   option_steps: 100 # mean length at which an option is cut while it gathers data
@@ -52,7 +54,7 @@ explore:
   momentum: 0       # chance that this stretch holds the option's last action instead
 
 evaluate:
-  baselines: [random, ez_greedy, random_directions] # what the options are compared with; your mine.Policy can be one
+  baselines: [random, ez_greedy, random_directions] # what the options are compared with; also counts, or your mine.Policy
   cell: null        # your function from an observation to what coverage counts, as mine.cell
   seeds: 3          # repetitions of the play that measures frozen coverage
   frames: 32000     # of that play, for each seed and method

@@ -59,6 +59,7 @@ class CellFeatures(Section):
     kind: Literal["cells"]
     width: Annotated[Count, Field(le=128)]
     context: bool
+    progress: bool
 
 
 class ProtoValueFeatures(Section):
@@ -136,14 +137,16 @@ class ValueIterationConfig(Section):
     discount: Fraction
     lives: bool
     motion: bool
-    routes: bool
+    contexts: bool
+    timing: bool
     least_chance: Fraction
     tolerance: Annotated[float, Field(ge=1e-14)]
 
 
 class ExploreConfig(Section):
     frames: Count
-    stops: tuple[tuple[Count, Count], ...]
+    cycle_frames: Count
+    stops: tuple[tuple[Count, Count | None], ...]
     epsilon: Probability
     option_steps: Count
     greed: NonNegative
@@ -188,7 +191,7 @@ class Config(Section):
     workers: Count | None
     device: Literal["auto", "cpu", "cuda"]
     games: Annotated[Count, Field(le=4096)]
-    cycles: Count
+    cycles: Count | None
     replay_steps: Count | None
     checkpoint_seconds: NonNegative
     objective: str | None

@@ -19,7 +19,8 @@ INTRODUCTION = """\
 
 `python docs/keys.py` writes this page from the schema and the YAML files. A choice of `env`, `features` or `behavior`
 adds keys of its own, and may set others; so may an [experiment](../conf/experiment). The default,
-[`env=atari`](#envatari), changes several. `eigenoptions --help` with your arguments prints the values that would be
+[`env=atari`](#envatari), changes several, and with `behavior=dqn` it takes
+[smaller sizes](../conf/tuned/atari_dqn.yaml). `eigenoptions --help` with your arguments prints the values that would be
 used."""
 WORDS = {"integer": "whole number", "string": "text", "boolean": "true or false", "object": "arguments"}
 LIMITS = {"ge": "≥", "minimum": "≥", "exclusiveMinimum": ">", "le": "≤", "maximum": "≤", "exclusiveMaximum": "<"}

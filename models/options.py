@@ -17,7 +17,9 @@ from .tabular.routes import Routes
 from .user_function import UserFunction
 
 TERMINATE = -1
+NOOP = 0
 ROUNDING = 1e-12
+PHASES = 32
 
 
 class Choice(NamedTuple):
@@ -94,7 +96,7 @@ class TabularOptions(Eigenoptions):
     features: Tabular
     actions: np.ndarray  # [states, options]
     values: np.ndarray  # [states, options], 0 in terminal states
-    routes: Routes | None  # where they apply, they take the place of the tables
+    routes: Routes | None  # in runs up to release 0.3.0; where they apply, they take the place of the tables
 
     def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         state = self.features.index(obs)
@@ -112,12 +114,37 @@ class TabularOptions(Eigenoptions):
         state = self.features.index_of(obs)
         return Choice(self.actions.item(state, option), self.values.item(state, option) * (state != UNKNOWN))
 
+    def choices(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        actions, values = zip(*(self.choose(obs, option)[:2] for option in range(len(self))), strict=True)
+        return np.array(actions), np.array(values)
+
     def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
         return self.features.checked(obs), self.features.observation_axes
 
     def subset(self, kept: np.ndarray) -> TabularOptions:
         tables = self.actions[:, kept], self.values[:, kept]
         return TabularOptions(self.purpose[kept], self.sign[kept], self.features, *tables, self.routes)
+
+
+@dataclass(frozen=True)
+class TimedOptions(TabularOptions):
+    """Tables that also say when to wait, as before a gate. The phase is five bits of the RAM, from bit `clock`."""
+
+    clock: np.ndarray  # [states]
+    waits: np.ndarray  # [states, options], with a bit for each phase
+
+    def greedy(self, obs: np.ndarray, option: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        state = self.features.index(obs)
+        address, shift = np.divmod(self.clock[state], 8)
+        waiting = self.waits[state, option] >> (obs[np.arange(len(obs)), address] >> shift) % PHASES & 1
+        return np.where(waiting, NOOP, self.actions[state, option]), self.values[state, option] * (state != UNKNOWN)
+
+    def choose(self, obs: np.ndarray, option: int) -> Choice:
+        state = self.features.index_of(obs)
+        address, shift = divmod(self.clock.item(state), 8)
+        waiting = self.waits.item(state, option) >> (obs.item(address) >> shift) % PHASES & 1
+        value = self.values.item(state, option) * (state != UNKNOWN)
+        return Choice(NOOP if waiting else self.actions.item(state, option), value)
 
 
 @dataclass(frozen=True)

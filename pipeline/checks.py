@@ -29,7 +29,7 @@ def check_settings(config: Config) -> None:
 
 def check_parts(config: Config, parts: Parts) -> None:
     require(config.evaluate.score_frames >= parts.world.frame_skip, "evaluate.score_frames is less than one step.")
-    if config.cycles > 1:
+    if config.cycles != 1:
         _check_cycles(config, parts)
     if config.evaluate.studies:
         _check_studies(config, parts)
@@ -59,9 +59,14 @@ def _check_cycles(config: Config, parts: Parts) -> None:
     )
     ends = [(first, 1), *explore.stops, (explore.frames, config.cycles)]
     require(
-        all(a[0] < b[0] and a[1] < b[1] for a, b in pairwise(ends)),
+        all(a[0] < b[0] and fewer_cycles(a[1], b[1]) for a, b in pairwise(ends)),
         "explore.stops must rise in frames and in cycles, and lie before the run's end.",
     )
+
+
+def fewer_cycles(cycles: int | None, later: int | None) -> bool:
+    """Cycles that are not counted follow the frames."""
+    return cycles is None or later is None or cycles < later
 
 
 def _check_studies(config: Config, parts: Parts) -> None:
@@ -86,7 +91,7 @@ def _check_studies(config: Config, parts: Parts) -> None:
 
 
 def _check_downstream(config: Config, parts: Parts) -> None:
-    discovery = config.explore.frames if config.cycles > 1 else config.collect.frames + parts.behavior.frames
+    discovery = config.explore.frames if config.cycles != 1 else config.collect.frames + parts.behavior.frames
     require(
         parts.data.played,
         "evaluate.downstream learns from rewards, so its data must be played: use collect.policy=random.",

@@ -16,6 +16,9 @@ from .rollout.stalls import option_explorer
 from .rollout.trace import GrowingTrace, Trace
 from .seeds import generator
 
+# A plan takes time in proportion to all the play so far. With cycles that grow too, their sum stays linear.
+CYCLE_GROWTH = 0.02
+
 
 class Turn(NamedTuple):
     """A round before it happens."""
@@ -67,21 +70,30 @@ class Cycle:
         return options, arena.start(explorer, steps) if steps else None
 
 
-def schedule(ends: list[tuple[int, int]], rounds: int) -> list[list[Turn]]:
+def schedule(first: int, ends: list[tuple[int, int | None]], rounds: int, cycle_steps: int) -> list[list[Turn]]:
     """The turns of each leg. A leg ends after so many steps and cycles; a run that was lengthened has several.
 
+    Steps count from the end of collection, which took `first` of them. Without a number of cycles, their lengths
+    depend on nothing but the steps before them, so a longer run plays all that a shorter one does.
     The last of several cycles only learns, so that the saved options rest on all the play. The next leg plays it.
     """
     legs: list[list[Turn]] = []
     done_steps = first_cycle = number = 0
     for steps, cycles in ends:
-        acting = max(cycles - 1 - first_cycle, 1) * rounds
-        shares = np.diff(np.arange(acting + 1) * (steps - done_steps) // acting).tolist() + [0] * rounds * (cycles > 1)
+        if cycles is None:
+            marks = [done_steps]
+            while marks[-1] < steps:
+                length = max(cycle_steps, int(CYCLE_GROWTH * (first + marks[-1])), rounds)
+                marks += (marks[-1] + np.arange(1, rounds + 1) * length // rounds).clip(max=steps).tolist()
+        else:
+            acting = max(cycles - 1 - first_cycle, 1) * rounds
+            marks = np.arange(acting + 1) * (steps - done_steps) // acting
+        shares = np.diff(marks).tolist() + [0] * rounds * (cycles != 1)
         legs.append(
             [
                 Turn(number + i, first_cycle + i // rounds, i % rounds, i > 0 and i % rounds == 0, share)
                 for i, share in enumerate(shares)
             ]
         )
-        done_steps, first_cycle, number = steps, cycles - 1, number + len(shares)
+        done_steps, first_cycle, number = steps, legs[-1][-1].cycle, number + len(shares)
     return legs

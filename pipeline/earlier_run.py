@@ -5,10 +5,11 @@ from typing import Any
 
 from ..conf.schema import Config
 from ..models.errors import require
+from .checks import fewer_cycles
 from .config import changed, flatten, targets_in
 from .parts.user_code import TARGET, Inherited, withheld_message
-from .store.manifest import MANIFEST, read_manifest
-from .store.upgrades import earlier_defaults, stored_config
+from .store.manifest import FORMAT, MANIFEST, read_manifest
+from .store.upgrades import FORMAT_2_DEFAULTS, earlier_defaults, stored_config
 
 
 def inherit(config: Config) -> tuple[Config, Inherited, dict[str, Any] | None]:
@@ -33,9 +34,9 @@ def _lengthened(config: Config, stored: Config) -> Config:
     if stored.cycles == 1 or config.cycles == 1 or (frames, config.cycles) == stop or config.gives("explore.stops"):
         return config
     cycles = config.cycles
-    if not config.gives("cycles"):
+    if stored.cycles and not config.gives("cycles"):
         cycles = max(round(stored.cycles * frames / stop[0]), stored.cycles + 1 if frames > stop[0] else 2)
-    stops = [each for each in (*stored.explore.stops, stop) if each[0] < frames and each[1] < cycles]
+    stops = [each for each in (*stored.explore.stops, stop) if each[0] < frames and fewer_cycles(each[1], cycles)]
     return changed(config, {"cycles": cycles, "explore.stops": stops})
 
 
@@ -45,10 +46,10 @@ def _with_earlier_defaults(config: Config) -> Config:
     if not config.run_dir or not (folder / MANIFEST).is_file():
         return config
     manifest = read_manifest(folder)
-    if manifest.get("first_format", manifest["format"]) > 1 or not manifest["stages"]:
+    first_format = manifest.get("first_format", manifest["format"])
+    if first_format == FORMAT or not manifest["stages"]:
         return config
-    stored = flatten(stored_config(folder, manifest).model_dump(mode="json"))
-    defaults = earlier_defaults(flatten(config.model_dump(mode="json"))).items()
-    return changed(
-        config, {key: value for key, value in defaults if stored.get(key) == value and not config.gives(key)}
-    )
+    stored, now = (flatten(each.model_dump(mode="json")) for each in (stored_config(folder, manifest), config))
+    defaults = [*FORMAT_2_DEFAULTS, *earlier_defaults(now, first_format).items()]
+    old = {key: value for key, value in defaults if key in now and key in stored and stored[key] == value}
+    return changed(config, {key: value for key, value in old.items() if not config.gives(key)})

@@ -45,9 +45,20 @@ def unread(config: Config) -> dict[str, str]:
     downstream = [key for key in flat if key.startswith("evaluate.downstream.") and not key.endswith(".frames")]
     rules = [
         (["explore.frames", "explore.stops"], config.cycles == 1, "it is the budget of cycles > 1"),
+        (["explore.cycle_frames"], config.cycles, "it is for cycles=null"),
+        (
+            ["behavior.contexts", "behavior.timing"],
+            config.behavior.kind == "value_iteration" and not flat["behavior.motion"],
+            "it is for behavior.motion=true",
+        ),
+        (
+            ["features.progress"],
+            config.features.kind == "cells" and not flat["features.context"],
+            "it is for features.context=true",
+        ),
         (
             ["behavior.frames"],
-            config.cycles > 1 and config.behavior.kind == "dqn",
+            config.cycles != 1 and config.behavior.kind == "dqn",
             "with cycles > 1, the budget is explore.frames",
         ),
         (["collect.policy", "collect.frames"], config.collect.data, "collect.data takes the place of playing"),

@@ -53,7 +53,7 @@ def memory_needed(config: Config, parts: Parts) -> dict[str, int]:
     skip, actions = world.frame_skip, len(world.action_names)
     # Resuming holds the play twice for a moment.
     step_bytes = 2 * (world.example.nbytes + STEP.itemsize + NOTE.itemsize)
-    later = (config.explore.frames if config.cycles > 1 else parts.behavior.frames) // skip
+    later = (config.explore.frames if config.cycles != 1 else parts.behavior.frames) // skip
     stored = parts.data.steps + min(later, config.replay_steps or later)
     width = features.width or min(world.state_count, stored)
     count = min(parts.discoverer.most_purposes or width, width or stored)

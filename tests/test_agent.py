@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from eigenoptions.models.agent.agent import Agent, Strategy
-from eigenoptions.models.agent.places import room_byte
 from eigenoptions.models.agent.planner import Planner
 from eigenoptions.models.agent.trials import Candidate, champion, contenders, shortlist
 from eigenoptions.models.ram.cells import Cells
+from eigenoptions.models.ram.rooms import room_byte
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.agent.episodes import EXPLORING_STEPS, Outing, play
 from eigenoptions.pipeline.agent.rounds import Standing

@@ -1,19 +1,25 @@
 """The parts of the discovery cycle."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from conftest import QUICK_EVALUATION
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eigenoptions.models.errors import InputError
 from eigenoptions.models.features.maps import UNKNOWN
 from eigenoptions.models.ram.cell_counts import cells_in, example_of_each
 from eigenoptions.models.ram.cells import Cells
-from eigenoptions.models.ram.roles import context_bytes, coordinate_bytes, motion_bytes
+from eigenoptions.models.ram.roles import coordinate_bytes, motion_bytes, progress_bytes
+from eigenoptions.models.ram.rooms import room_byte
 from eigenoptions.models.tabular.planning import count_model, living_share, survival, value_iteration
-from eigenoptions.models.tabular.route_search import best_routes
 from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
+from eigenoptions.pipeline.cycle import schedule
 
 X, Y, COPY_OF_X, CLOCK, ENEMY, ROOM, KEY, LIVES, WIND = range(10, 19)
+ROOMS = replace(Cells.unseen(np.array([X, Y]), 4), room=np.array([ROOM]))
 
 
 @pytest.fixture(scope="module")
@@ -41,14 +47,13 @@ def toy_game():
 def test_roles_of_bytes_are_found(toy_game):
     coordinates = coordinate_bytes(toy_game)
     assert sorted(coordinates) == [X, Y]
-    place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
-    assert [found.tolist() for found in context_bytes(toy_game, coordinates, place)] == [[ROOM], [KEY]]
+    assert room_byte(toy_game, coordinates).tolist() == [ROOM]
+    assert progress_bytes(toy_game, ROOMS).tolist() == [KEY]
     assert motion_bytes(toy_game, coordinates).tolist() == [WIND]
 
 
 def test_a_hidden_byte_is_no_context(toy_game):
-    place = toy_game.states[:, X].astype(int) // 4 * 16 + toy_game.states[:, Y] // 4
-    assert KEY not in context_bytes(toy_game.without_bytes([KEY]), np.array([X, Y]), place)[1]
+    assert KEY not in progress_bytes(toy_game.without_bytes([KEY]), ROOMS)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 128))
@@ -128,16 +133,32 @@ def test_cycles_reach_the_end_of_a_corridor_that_ez_greedy_does_not(run_here, tm
     assert coverage["ez_greedy"]["frames"] == len(result.transitions) == 20_000
 
 
-@pytest.mark.parametrize(("planned", "actions"), [(0.1, [3, 4]), (0.95, [None, None])])
-def test_a_stored_path_is_followed_where_it_beats_the_plan(planned, actions):
-    # Cells 0, 1, 2, with the goal in 2. Of two episodes from one state, the first pays a life and the second pauses.
-    rams = np.array([[0, 0], [1, 7], [2, 7], [0, 0], [1, 9], [1, 9], [2, 9], [1, 5]], np.uint8)
-    steps = np.zeros(8, STEP)
-    steps["action"] = 1, 2, NO_ACTION, 3, NO_ACTION, 4, 0, NO_ACTION
-    steps["life_lost"][0] = steps["terminated"][1] = True
-    potentials, values = np.array([[0.0], [0], [1]]), np.array([[planned], [planned / 0.9], [0]])
-    routes = best_routes(Transitions(rams, steps), rams[:, 0].astype(int), potentials, values, 0.9)
-    found = [routes.next_step(ram, 0) for ram in rams[[0, 4]]]
-    assert [step and step[0] for step in found] == actions
-    assert [step[1] for step in found if step] == [0.9, 1][: len(routes.value)]
-    assert routes.next_step(rams[6], 0) is None
+@given(st.integers(0, 5000), st.integers(1, 20_000), st.integers(1, 20_000), st.integers(1, 300), st.integers(1, 3))
+def test_a_longer_cycle_begins_with_the_turns_of_a_shorter_one(first, steps, more, cycle_steps, rounds):
+    [short], [long] = (schedule(first, [(end, None)], rounds, cycle_steps) for end in (steps, steps + more))
+    played = [turn for turn in short if turn.steps]
+    assert sum(turn.steps for turn in short) == steps and short[-rounds].discovers and not short[-rounds].steps
+    assert played[:-1] == long[: len(played) - 1] and played[-1].steps <= long[len(played) - 1].steps
+
+
+def test_twice_the_frames_play_on_from_the_same_start(run_here):
+    small = "experiment=explore", "collect.frames=4k", "explore.cycle_frames=2k", "until=train", "workers=1"
+    short, long = (
+        run_here(*small, f"explore.frames={frames}").contents.training.experience for frames in ("8k", "12k")
+    )
+    assert np.array_equal(short.states, long.states[: len(short)]) and long.frames == 2 * short.frames
+
+
+def test_counts_is_the_cycle_with_rarity_alone(run_here):
+    small = (
+        "experiment=explore",
+        "collect.frames=4k",
+        "explore.frames=8k",
+        "until=evaluate",
+        "workers=1",
+        *QUICK_EVALUATION,
+    )
+    coverage = run_here(*small, "purposes.count=1", "evaluate.baselines=[counts]").metrics["coverage"]
+    assert coverage["counts"]["curve"] == coverage["eigenoptions"]["curve"]
+    with pytest.raises(InputError, match=r"needs purposes\.rarity"):
+        run_here("evaluate.baselines=[counts]")

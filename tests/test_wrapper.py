@@ -110,7 +110,7 @@ def test_a_patience_of_one_allows_one_step(run_here):
 
 
 def test_a_lost_life_renews_patience_as_in_the_run(run_here):
-    small = "collect.frames=2k", "explore.frames=3k", "cycles=2", "games=1", "behavior.routes=false"
+    small = "collect.frames=2k", "explore.frames=3k", "cycles=2", "games=1"
     result = run_here("experiment=explore", *small, "env.game=breakout", "explore.patience=60", "until=train")
     # Always firing and never moving loses a ball within that patience, until the game is over.
     result.options.features.__dict__["index_of"] = lambda obs: 0

@@ -3,17 +3,11 @@
 defaults:
   - explore
 
-cycles: 9   # before the agent takes over, which goes on with them
-
 env:
   game: freeway
-  sticky: 0.25
-
-behavior:
-  routes: false
 
 explore:
-  frames: 200000
+  frames: 200000  # before the agent takes over, which goes on with the cycle
 
 evaluate:
   baselines: []

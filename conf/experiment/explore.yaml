@@ -4,12 +4,14 @@ defaults:
   - override /behavior: value_iteration
   - override /features: cells
 
-cycles: 80
-games: 4    # few, so that each plays whole episodes within a cycle
+cycles: null
+games: 4    # few, so that each plays whole episodes within a few cycles
 
 env:
   game: montezuma_revenge
-  sticky: 0
+
+features:
+  progress: false
 
 collect:
   policy: random
@@ -17,7 +19,7 @@ collect:
   frames: 64000
 
 purposes:
-  count: 7
+  count: 5
   laplacian: normalized
   steered: false
   signs: positive
@@ -27,16 +29,16 @@ behavior:
   discount: 0.997
   lives: true
   motion: true
-  routes: true
   least_chance: 0.05
-  tolerance: 1e-4
+  tolerance: 0.01
 
 explore:
   stall: null
   epsilon: 0
-  option_steps: 400
-  patience: 24
-  wander_steps: 15
+  greed: 3
+  option_steps: 1000
+  patience: 48
+  wander_steps: 10
   momentum: 0.5
 
 evaluate:

@@ -9,8 +9,18 @@ purposes:
 
 behavior:
   lives: false
+  hidden: [256, 256]
+  updates: 6000
+  frames: 100000
 
 explore:
   stall: null
   wander_steps: 15
   momentum: 0
+  greed: 0
+
+evaluate:
+  frames: 32000
+  starts: 24
+  horizon: 200
+  score_frames: 9000

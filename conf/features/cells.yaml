@@ -2,3 +2,4 @@
 kind: cells
 width: 8        # of a cell, in units of the coordinate bytes
 context: true   # tell rooms, inventories and the like apart
+progress: true  # false: only rooms

@@ -7,10 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import arrays
-from ..options import NeuralOptions
+from ..options import NOOP, NeuralOptions
 from .plan import Follower, Plan, drift
 
-NOOP = 0
 EPSILON = 0.002  # a network without any random action can stand still for good
 IDLE_STEPS = 1000  # without a positive reward, after which a network has shown what it can do
 

@@ -2,56 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
-from scipy.ndimage import maximum_filter1d
-
-from ..ram.byte_histories import DYING, JUMP
 from ..ram.cells import Cells
 from ..ram.roles import coordinate_bytes, motion_bytes
-from ..transitions import NO_ACTION, Transitions
-
-SETTLING = 4  # steps that a game may take to set up a room
-SAMPLE = 100_000  # steps away from doors that are looked at
-AT_DOORS = 0.8  # the least share of a room byte's changes that are at doors,
-PUREST = 0.95  # and the same beside the best byte's
-OF_DOORS = 0.8  # the least share of doors at which it changes, beside the best byte's
-TWO_WAY = 0.25  # the least share of its changes that also occur in reverse, unlike a score's
+from ..transitions import Transitions
 
 
 def first_places(random_play: Transitions) -> Cells:
     coordinates = coordinate_bytes(random_play)
     return replace(Cells.unseen(coordinates, 1), context=motion_bytes(random_play, coordinates))
-
-
-def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
-    """The byte that numbers the room, if any. `play` has each episode in one piece.
-
-    A door is a step that moves the player across the screen. Of the bytes that change at most doors and hardly
-    ever elsewhere, the room's has the most values; the others hold its colour, or the way by which it was entered.
-    """
-    states, steps, window = play.states, play.steps, 2 * SETTLING + 1
-    jumps = (np.abs(np.diff(states[:, coordinates].astype(np.int16), axis=0, prepend=0)) > JUMP).any(axis=1)
-    unclear = maximum_filter1d(steps["action"] == NO_ACTION, window + 2, mode="wrap")
-    deaths = np.flatnonzero(steps["life_lost"] | steps["terminated"])
-    unclear[(deaths[:, None] + np.arange(-DYING[0], DYING[1])).clip(0, len(steps) - 1)] = True
-    # Pacing to and fro in a door would drown the other evidence, so only a door by itself counts.
-    at = np.flatnonzero(jumps)
-    first, last = at[np.diff(at, prepend=-window) >= window], at[np.diff(at, append=2**62) >= window]
-    doors = first[(last - first < SETTLING) & ~unclear[first]]
-    before, after = states[doors - SETTLING], states[doors + SETTLING]
-
-    quiet = np.flatnonzero(~(unclear | maximum_filter1d(jumps, window)))
-    quiet = quiet[:: (stride := 1 + len(quiet) // SAMPLE)]
-    lasting = (states[quiet - 1] != states[quiet]) & (states[quiet - SETTLING] != states[quiet + SETTLING])
-    at_doors = (before != after).sum(axis=0)
-    purity = at_doors / (at_doors + stride * lasting.sum(axis=0)).clip(1)
-    found = np.setdiff1d(np.flatnonzero(purity > AT_DOORS), coordinates)
-    found = found[[_two_way(before[:, byte], after[:, byte]) >= TWO_WAY for byte in found]]
-    for measure, share in (at_doors, OF_DOORS), (purity, PUREST):
-        found = found[measure[found] >= share * measure[found].max(initial=0)]
-    return np.array(sorted(found, key=lambda byte: (len(set(after[:, byte])), at_doors[byte]))[-1:], np.int64)
-
-
-def _two_way(before: np.ndarray, after: np.ndarray) -> float:
-    changes = {(old, new) for old, new in zip(before.tolist(), after.tolist(), strict=True) if old != new}
-    return sum((new, old) in changes for old, new in changes) / len(changes)

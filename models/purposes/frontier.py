@@ -2,7 +2,21 @@
 
 import numpy as np
 
+from ..features.maps import Tabular
+from ..ram.cells import Cells
+from ..transitions import Transitions
 from .spectrum import Eigenpurposes
+
+
+def visits_of(play: Transitions, features: Tabular) -> np.ndarray:
+    """How well each state is known, as a count of at least 1."""
+    state = play.index(features)
+    if not isinstance(features, Cells):
+        return np.bincount(state, minlength=features.size).clip(1)
+    # This loads Numba.
+    from ..ram.cell_counts import familiarity
+
+    return familiarity(features, play.states, state).clip(1)
 
 
 def eigenvectors_needed(count: int) -> int:
@@ -20,6 +34,7 @@ def frontier_purposes(
     source = (np.arange(count) + 1) // 2
     sign = np.where((np.arange(count) % 2 == 1) | (source == 0), 1, -1)
     on_states = sign[:, None] * eigenpurposes.vectors[source] / np.sqrt(degrees.clip(1))
-    vectors = on_states.clip(0) / visits.clip(1) ** rarity
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300)
+    # One scale for all, so that the explorer can tell which option has the most to find.
+    vectors = on_states.clip(0) / on_states.max(axis=1, keepdims=True).clip(1e-300) / visits**rarity
+    vectors /= vectors.max()
     return Eigenpurposes(vectors, eigenpurposes.eigenvalues[source], eigenpurposes.spectrum, eigenpurposes.rank)

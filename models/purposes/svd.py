@@ -7,11 +7,10 @@ from scipy import sparse
 
 from ..errors import InputError
 from ..features.maps import Features, RamBits, Tabular
-from ..ram.cells import Cells
 from ..transitions import Transitions
 from .base import Purposes
 from .differences import covariance, stack_rows
-from .frontier import eigenvectors_needed, frontier_purposes
+from .frontier import eigenvectors_needed, frontier_purposes, visits_of
 from .spectrum import Eigenpurposes, Selection, feature_purposes, graph_purposes
 from .steered import steered_bytes
 
@@ -81,12 +80,5 @@ class SingularVectors:
         if self.rarity is None or count is None:
             return graph_purposes(rows, count, self.select, rng, self.normalized, self.at_most, self.beyond_rank)
         eigenpurposes = graph_purposes(rows, eigenvectors_needed(count), self.select, rng, self.normalized)
-        state = transitions.index(features)
-        if isinstance(features, Cells):
-            from ..ram.cell_counts import familiarity
-
-            visits = familiarity(features, transitions.states, state)
-        else:
-            visits = np.bincount(state, minlength=features.size)
         degrees = np.bincount(rows.indices, minlength=features.size)
-        return frontier_purposes(eigenpurposes, degrees, visits, count, self.rarity)
+        return frontier_purposes(eigenpurposes, degrees, visits_of(transitions, features), count, self.rarity)

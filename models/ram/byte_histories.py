@@ -24,13 +24,11 @@ class History:
 
     address: int
     runs: np.ndarray  # where each stretch of one value begins
-    values: int
     lasting: bool
     repeats: bool  # it takes a value again within an episode
     routine: bool  # even the first, random play changes it often
     jump_share: float  # of its changes, those at which the player is moved across the screen
     dying_share: float  # those around a lost life
-    doors: int  # changes at a jump, apart from those
 
 
 class Episodes:
@@ -64,17 +62,18 @@ class Episodes:
             if chance_there >= PLACE_BOUND * len(changes) / len(self._order):
                 yield self._history(address, changes)
 
-    def revisited(self, given: list[History], candidates: list[History]) -> np.ndarray:
+    def revisited(self, room: np.ndarray, candidates: list[History]) -> np.ndarray:
         """The candidates, in turn, that split contexts further without making too many that occur only once.
 
         Such contexts teach nothing, and would make every step look new.
         """
         # One state stands for each stretch between changes.
-        stretches = np.unique(np.concatenate([[0], *(byte.runs for byte in given + candidates)]))
+        doors = [np.flatnonzero(np.diff(self._states[:, address][self._order])) + 1 for address in room]
+        stretches = np.unique(np.concatenate([self._starts, *doors, *(byte.runs for byte in candidates)]))
         lengths, episode = np.diff(stretches, append=len(self._order)), self._episode(stretches)
         rows, context, chosen = self._order[stretches], np.zeros(len(stretches), np.int64), []
-        for byte in given:
-            context = combinations(context, self._states[rows, byte.address])
+        for address in room:
+            context = combinations(context, self._states[rows, address])
         for byte in candidates:
             refined = combinations(context, self._states[rows, byte.address])
             episodes = np.bincount(refined[np.unique(combinations(refined, episode), return_index=True)[1]])
@@ -92,13 +91,11 @@ class Episodes:
         return History(
             address,
             runs.astype(np.int32),
-            values=int(np.count_nonzero(steps_at)),
             lasting=lengths[unusual & (lengths >= LASTING)].sum() >= lengths[unusual].sum() / 2,
             repeats=bool(len(entries) > 1.2 * np.count_nonzero(np.diff(entries, prepend=-1))),
-            routine=(self._order[changes] < self._first_option).sum() >= ROUTINE,
+            routine=bool((self._order[changes] < self._first_option).sum() >= ROUTINE),
             jump_share=jumps.mean(),
             dying_share=dying.mean(),
-            doors=(jumps & ~dying).sum(),
         )
 
     def _episode(self, positions: np.ndarray) -> np.ndarray:

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..transitions import Transitions
 from .byte_histories import JUMP, Episodes, combinations
+from .cell_counts import cells_in
+from .cells import Cells
 
 ADDRESSES = np.arange(128)
 SMALL_STEP = JUMP // 2  # a coordinate moves by at most this much in a step, except between rooms
@@ -39,32 +41,18 @@ def coordinate_bytes(random_play: Transitions) -> np.ndarray:
     return np.array([first, second] if second != first and explained()[second] > 3 * by_chance else [first])
 
 
-def context_bytes(
-    transitions: Transitions, coordinates: np.ndarray, place: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The byte that numbers the room, if any, and those that mark progress: things taken, doors opened.
+def progress_bytes(play: Transitions, cells: Cells) -> np.ndarray:
+    """The bytes that mark progress: things taken, doors opened.
 
-    Both change rarely, in particular places (unlike clocks), and not because a life was lost. `place`
-    numbers the coarse position in each state.
+    They change rarely, in particular places (unlike clocks), and not at a door or because a life was lost.
     """
-    play = Episodes(transitions, coordinates, place)
-    candidates = list(play.place_bound_histories(np.setdiff1d(ADDRESSES, coordinates)))
-
-    # Many bytes change at some doors, and keep leftovers of earlier rooms. The room's number changes at all of
-    # them and nowhere else, and has the most values.
-    doors = [byte for byte in candidates if byte.jump_share >= 0.5 and byte.dying_share < 0.8]
-    for measure, share in ("doors", 0.5), ("jump_share", 0.87), ("doors", 0.9):
-        least = share * max((getattr(byte, measure) for byte in doors), default=0)
-        doors = [byte for byte in doors if getattr(byte, measure) >= least]
-    room = sorted(doors, key=lambda byte: (-byte.values, -byte.doors))[:1]
-
+    episodes = Episodes(play, cells.coordinates, cells_in(play.states, Cells.unseen(cells.coordinates, cells.width))[1])
     progress = [
         byte
-        for byte in candidates
+        for byte in episodes.place_bound_histories(np.setdiff1d(ADDRESSES, [*cells.coordinates, *cells.room]))
         if byte.lasting and byte.jump_share < 0.2 and byte.dying_share < 0.6 and not (byte.repeats or byte.routine)
     ]
-    progress.sort(key=lambda byte: len(byte.runs))
-    return np.array([byte.address for byte in room], np.int64), play.revisited(room, progress)
+    return episodes.revisited(cells.room, sorted(progress, key=lambda byte: len(byte.runs)))
 
 
 def motion_bytes(play: Transitions, coordinates: np.ndarray) -> np.ndarray:

@@ -75,14 +75,20 @@ def survival(model: TabularModel) -> np.ndarray:
     return of_states
 
 
-def living_share(state: np.ndarray, cell: np.ndarray, life_lost: np.ndarray, states: int) -> np.ndarray:
-    """The share of each state's visits that are not part of a death: its last steps, or its scene in one cell."""
+def dying_steps(cell: np.ndarray, life_lost: np.ndarray) -> np.ndarray:
+    """Whether each state is part of a death: its last steps, or its scene in one cell."""
     entered, deaths = np.flatnonzero(np.append(True, cell[1:] != cell[:-1])), np.flatnonzero(life_lost)
     deadly = np.zeros(len(entered), bool)
     deadly[np.searchsorted(entered, deaths + 1, side="right") - 1] = True
     dying = np.repeat(deadly, np.diff(entered, append=len(cell)))
     dying[(deaths[:, None] - np.arange(LAST_STEPS)).clip(0)] = True
-    return 1 - np.bincount(state[dying], minlength=states) / np.bincount(state, minlength=states).clip(1)
+    return dying
+
+
+def living_share(state: np.ndarray, cell: np.ndarray, life_lost: np.ndarray, states: int) -> np.ndarray:
+    """The share of each state's visits that are not part of a death."""
+    dying = np.bincount(state[dying_steps(cell, life_lost)], minlength=states)
+    return 1 - dying / np.bincount(state, minlength=states).clip(1)
 
 
 def value_iteration(
@@ -102,17 +108,20 @@ def value_iteration(
     parents = sparse.csr_array((np.ones(len(source), bool), (continuing.indices, source)), shape=(states, states))
     # Unsigned indices spare the compiled loop its checks for negative ones.
     indices = first_pair, continuing.indptr, continuing.indices, parents.indptr, parents.indices
-    best, values = _solve(tuple(a.astype(np.uint32) for a in indices), discount * continuing.data, rewards, tolerance)
-    return model.action[best], np.where(values > TIE, values, 0.0)
+    unsigned, scale = tuple(a.astype(np.uint32) for a in indices), np.ascontiguousarray(1 + potentials.clip(0))
+    best, values = _solve(unsigned, discount * continuing.data, rewards, scale, tolerance)
+    # A state without any move keeps pair 0, which there may not be either.
+    return np.append(model.action, np.int16(0))[best], np.where(values > TIE, values, 0.0)
 
 
 @compiled
 def _solve(
-    indices: tuple[np.ndarray, ...], weight: np.ndarray, rewards: np.ndarray, tolerance: float
+    indices: tuple[np.ndarray, ...], weight: np.ndarray, rewards: np.ndarray, scale: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Gauss–Seidel sweeps in alternating directions, for all options at once.
 
     A sweep skips each state whose successors have changed by at most `tolerance` since its last backup.
+    A change counts as a share of the value plus its `scale`.
     """
     first_pair, first_outcome, next_state, first_parent, parent = indices
     states, options = len(first_pair) - 1, rewards.shape[1]
@@ -147,7 +156,7 @@ def _solve(
             change = 0.0
             for option in range(options):
                 value = max(top[option], 0.0)
-                change = max(change, abs(value - values[state, option]))
+                change = max(change, abs(value - values[state, option]) / (value + scale[state, option]))
                 values[state, option] = value
             for edge in range(first_parent[state], first_parent[state + 1]):
                 unseen_change[parent[edge]] += change

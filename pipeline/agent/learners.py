@@ -47,8 +47,8 @@ class PlanLearner:
         self._play, self._planner = play, None
 
     def best(self) -> Plan:
-        from ...models.agent.places import room_byte
         from ...models.agent.planner import Planner
+        from ...models.ram.rooms import room_byte
 
         play = self._play.transitions
         self._places = replace(self._places, room=room_byte(play, self._places.coordinates))

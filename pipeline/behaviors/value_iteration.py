@@ -7,11 +7,8 @@ from ...models.features.maps import Tabular
 from ...models.objectives import Objective, PlannedPotentials, ScaledPurposes
 from ...models.options import TabularOptions, signed_purposes
 from ...models.purposes.base import Purposes
-from ...models.ram.cell_counts import cells_in, example_of_each
-from ...models.ram.cells import Cells
-from ...models.ram.roles import motion_bytes
+from ...models.ram.cell_counts import example_of_each
 from ...models.tabular.planning import TabularModel, count_model, living_share, survival, value_iteration
-from ...models.tabular.route_search import best_routes
 from ...models.transitions import Transitions
 from .base import Behavior
 
@@ -21,21 +18,16 @@ class ValueIteration(Behavior):
 
     def __init__(self, config: ValueIterationConfig, signs: str, actions: int) -> None:
         self._config, self._signs, self._actions = config, signs, actions
-        self._motion: np.ndarray | None = None
 
     def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
         config, table = self._config, purposes.features
         assert isinstance(table, Tabular)
-        if config.motion:
-            table = self._refined(purposes, transitions)
         purpose, sign = signed_purposes(purposes.count, self._signs != "positive")
         model, potentials, objective = planning_problem(
             config, purposes, purpose, sign, table, transitions, self._actions
         )
         actions, values = value_iteration(model, potentials, config.discount, config.tolerance)
-        state = transitions.index(table)
-        routes = best_routes(transitions, state, potentials, values, config.discount) if config.routes else None
-        self._options, self.objective = TabularOptions(purpose, sign, table, actions, values, routes), objective
+        self._options, self.objective = TabularOptions(purpose, sign, table, actions, values, None), objective
         if self._signs == "fewer_terminal":
             kept = 2 * np.arange(purposes.count) + (values == 0).sum(axis=0).reshape(-1, 2).argmin(axis=1)
             self._options, self.objective = self._options.subset(kept), objective.subset(kept)
@@ -43,27 +35,11 @@ class ValueIteration(Behavior):
     def options(self) -> TabularOptions:
         return self._options
 
-    def knowledge(self) -> dict:
-        return {"motion": self._motion}
-
-    def load_knowledge(self, knowledge: dict) -> None:
-        self._motion = knowledge["motion"]
-
     def state(self) -> dict:
         return {"options": self._options, "objective": self.objective}
 
     def load_state(self, state: dict, purposes: Purposes) -> None:
         self._options, self.objective = state["options"], state["objective"]
-
-    def _refined(self, purposes: Purposes, transitions: Transitions) -> Cells:
-        """Cells are too coarse to plan a jump on."""
-        cells = purposes.features
-        assert isinstance(cells, Cells)
-        if self._motion is None:
-            self._motion = motion_bytes(transitions.without_bytes(purposes.hidden), cells.coordinates)
-        table, state = cells_in(transitions.states, cells, width=1, context=np.append(cells.context, self._motion))
-        transitions.index(table, known=state)
-        return table
 
 
 def planning_problem(

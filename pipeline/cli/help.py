@@ -49,7 +49,7 @@ def help_text(overrides: Sequence[str], folders: Sequence[str] = ()) -> str:
     """`folders` hold the user's own groups."""
     groups: dict[str, list[str]] = {}
     for folder in (each for root in (resources.files(CONFIG_MODULE), *map(Path, folders)) for each in root.iterdir()):
-        names = [file.name for file in folder.iterdir()] if folder.is_dir() else []
+        names = [file.name for file in folder.iterdir()] if folder.is_dir() and folder.name != "tuned" else []
         if choices := sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml")):
             groups.setdefault(folder.name, []).extend(choices)
     listed = "\n".join(f"{name}: {', '.join(choices)}" for name, choices in sorted(groups.items()))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...conf.schema import Config
 from ...models.objectives import Objective, ScaledPurposes
-from ...models.options import Eigenoptions
+from ...models.options import NOOP, Eigenoptions
 from ...models.purposes.base import Purposes
 from ..envs.annotations import ANNOTATIONS, NO_CELL
 from ..envs.paper import PAPER_GAMES
@@ -18,8 +18,6 @@ from ..rollout.trace import Trace
 from ..rollout.workers import Workers
 from .probes import Start, held_out_starts, run_policies, score
 from .returns import measure_returns, share_arriving
-
-NO_OP = 0
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class OptionTester:
         limit = self.config.evaluate.detailed
         if limit is None or len(options) <= limit:
             return list(range(len(options))), []
-        policies = [FollowOption(options, option, NO_OP) for option in range(len(options))]
+        policies = [FollowOption(options, option, NOOP) for option in range(len(options))]
         runs = run_policies(self.workers, policies, self.starts[:1], self.config.evaluate.screen_steps, label)
         ranking: list[dict[str, Any]] = [
             {"option": option, "cells": len(np.setdiff1d(self.cell.of(run), NO_CELL)), "score": score(run)}
@@ -55,7 +53,7 @@ class OptionTester:
 
     def episodes(self, options: Eigenoptions, chosen: list[int], label: str) -> list[Trace]:
         """One episode of each option from reset. Wherever the option ends, it plays no-op and goes on."""
-        return self.play_episodes([FollowOption(options, option, NO_OP) for option in chosen], label)
+        return self.play_episodes([FollowOption(options, option, NOOP) for option in chosen], label)
 
     def play_episodes(self, policies: list[Any], label: str) -> list[Trace]:
         steps = self.config.evaluate.score_frames // self.workers.world.frame_skip

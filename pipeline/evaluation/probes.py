@@ -15,7 +15,7 @@ from ..rollout.workers import GameRack, Workers
 from ..seeds import derive_seed
 
 START_DEPTH = 400  # most random steps before a held-out state
-POLICIES_IN_A_TASK = 12
+POLICIES_IN_A_TASK = 20
 
 
 @dataclass(frozen=True)

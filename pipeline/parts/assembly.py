@@ -14,8 +14,8 @@ from .policies import NamedPolicy, named_policy
 from .purposes import Discoverer, discoverer
 from .user_code import Inherited
 
-# Not a policy, but the whole pipeline with random vectors in place of the purposes.
-RANDOM_DIRECTIONS = "random_directions"
+# These are not policies, but the whole pipeline with other purposes: random vectors, or rarity alone.
+RANDOM_DIRECTIONS, COUNTS = CONTROLS = "random_directions", "counts"
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Parts:
     discoverer: Discoverer
     behavior: BehaviorPart
     cell: Cell
-    baselines: dict[str, NamedPolicy]  # without the control
+    baselines: dict[str, NamedPolicy]  # without the controls
 
     def fingerprints(self) -> dict[str, str]:
         """Of the user's code and files, by the setting that names them."""
@@ -40,6 +40,11 @@ class Parts:
 
 def assemble(config: Config, world: World, inherited: Inherited) -> Parts:
     require(world.has_ram or not config.purposes.ignore_bytes, "purposes.ignore_bytes needs env=atari.")
+    require(
+        COUNTS not in config.evaluate.baselines or config.purposes.rarity is not None,
+        "The baseline counts is the discovery cycle without its eigenvectors, so it needs purposes.rarity. "
+        "experiment=explore sets it.",
+    )
     features = feature_map(config.features, world, config.purposes.ignore_bytes, inherited)
     setting = Setting(world, features, config.purposes, config.cycles, config.device, inherited)
     return Parts(
@@ -49,8 +54,8 @@ def assemble(config: Config, world: World, inherited: Inherited) -> Parts:
         behavior_part(config.behavior, setting),
         cell_of(config.evaluate.cell, world, inherited),
         {
-            name: named_policy("evaluate.baselines", name, world, inherited, [RANDOM_DIRECTIONS])
+            name: named_policy("evaluate.baselines", name, world, inherited, CONTROLS)
             for name in config.evaluate.baselines
-            if name != RANDOM_DIRECTIONS
+            if name not in CONTROLS
         },
     )

@@ -40,7 +40,7 @@ class Setting:
     world: World
     features: FeatureMap
     purposes: PurposesConfig
-    cycles: int
+    cycles: int | None
     device: str
     inherited: Inherited
 
@@ -172,16 +172,16 @@ class ValueIterationPart(BehaviorPart):
             "behavior=value_iteration needs one-hot features: discrete observations, or features=cells on Atari.",
         )
         require(
-            not (config.motion or config.routes)
-            or (setting.features.ram_cells and setting.purposes.signs != "fewer_terminal"),
-            "behavior.motion and behavior.routes need features=cells, and purposes.signs=both or positive.",
+            not config.motion or (setting.features.ram_cells and setting.purposes.signs != "fewer_terminal"),
+            "behavior.motion needs features=cells, and purposes.signs=both or positive.",
         )
         self._arguments = config, setting.purposes.signs, setting.actions
 
     def make(self, collected: Transitions, count: int, capacity: int, rng: np.random.Generator) -> Behavior:
+        from ..behaviors.place_planner import PlacePlanner
         from ..behaviors.value_iteration import ValueIteration
 
-        return ValueIteration(*self._arguments)
+        return (PlacePlanner if self._arguments[0].motion else ValueIteration)(*self._arguments)
 
 
 class CustomPart(BehaviorPart):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -119,14 +120,16 @@ class FoundCells(FeatureMap):
     def fit(self, transitions: Transitions, previous: Features | None, rng: np.random.Generator) -> Features:
         # These load Numba, which takes half a second.
         from ...models.ram.cell_counts import cells_in
-        from ...models.ram.roles import context_bytes, coordinate_bytes
+        from ...models.ram.roles import coordinate_bytes, progress_bytes
+        from ...models.ram.rooms import room_byte
 
         # Coordinates are found once, in random play: later actions depend on the state, and so on everything.
         found = previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions)
         require(len(np.setdiff1d(found, self._hidden)), NO_CHANGE)
-        cells, state = cells_in(transitions.states, Cells.unseen(found, self._config.width))
+        cells = Cells.unseen(found, self._config.width)
         if self._config.context:
-            room, progress = context_bytes(transitions, found, state)
-            cells, state = cells_in(transitions.states, cells, room=room, context=progress)
+            cells = replace(cells, room=room_byte(transitions, found))
+            cells = replace(cells, context=progress_bytes(transitions, cells)) if self._config.progress else cells
+        cells, state = cells_in(transitions.states, cells)
         transitions.index(cells, known=state)
         return cells

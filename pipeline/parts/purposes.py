@@ -16,6 +16,7 @@ from ...models.errors import InputError, require
 from ...models.features.maps import Features, RamBits, Tabular
 from ...models.purposes.base import PurposeMethod, Purposes
 from ...models.purposes.differences import fingerprints, stack_rows
+from ...models.purposes.frontier import visits_of
 from ...models.purposes.neural import NeuralLaplacian, NeuralPotentials
 from ...models.purposes.spectrum import Selection
 from ...models.purposes.successor import Successor
@@ -63,6 +64,11 @@ class Discoverer:
             replace(self.method.nearest_spectral(self.config, self.rows), select="random", beyond_rank=True)
         )
         return replace(self, method=method, config=self.config.model_copy(update={"count": count}))
+
+    def on_counts(self) -> Discoverer:
+        """The same, with one purpose that knows nothing but visits."""
+        assert self.config.rarity is not None
+        return replace(self, method=Counts(self.config.rarity), config=self.config.model_copy(update={"count": 1}))
 
     def row_keys(self, transitions: Transitions, rng: np.random.Generator) -> np.ndarray:
         """A number for the row of T that each transition gives, and 0 for a row of zeros."""
@@ -156,6 +162,18 @@ class Spectral(Method):
 
     def nearest_spectral(self, config: PurposesConfig, rows: int | None) -> SingularVectors:
         return self.method
+
+
+@dataclass(frozen=True)
+class Counts(Method):
+    rarity: float
+
+    def find(
+        self, transitions: Transitions, features: Features, count: int | None, rng: np.random.Generator
+    ) -> Purposes:
+        assert isinstance(features, Tabular)
+        vector = visits_of(transitions, features) ** -self.rarity
+        return Purposes(features, 1, vector[None] / vector.max())
 
 
 class Fitted(Method):

@@ -15,6 +15,7 @@ METHOD_COLOURS = {
     "epsilon_greedy": "#8a8a8a",
     "ez_greedy": "#e08a00",
     "random_directions": "#2e9e6b",
+    "counts": "#9b4fc9",
 }
 
 

@@ -6,7 +6,12 @@ from typing import Any
 from ..evaluation.verdicts import ratio
 
 OURS = "eigenoptions"
-METHOD_NAMES = {"random": "random play", "ez_greedy": "εz-greedy", "random_directions": "random directions"}
+METHOD_NAMES = {
+    "random": "random play",
+    "ez_greedy": "εz-greedy",
+    "random_directions": "random directions",
+    "counts": "visit counts",
+}
 # Where each measure's values are in the metrics, and its title.
 MEASURES = {
     "pace": ("frozen_coverage", "pace", "pace"),
@@ -19,7 +24,7 @@ RELATIONS = {"better": "better than", "level": "neither clearly better nor worse
 @dataclass(frozen=True)
 class Verdict:
     metrics: dict[str, Any]
-    cycles: int
+    cycles: int | None
 
     @property
     def measures(self) -> list[str]:

@@ -7,6 +7,8 @@ import numpy as np
 
 from ...models.options import Choice, Eigenoptions
 
+SETBACK = 0.3  # a value this far below the highest is a new start, as after a fall or a new plan
+
 
 class OptionStep(NamedTuple):
     action: int
@@ -36,7 +38,7 @@ class OptionRun:
         action, value, on_route, self.last_tried = choice
         if on_route:
             self.begin()
-        elif value > self.best_value or life_lost:
+        elif life_lost or not SETBACK * self.best_value <= value <= self.best_value:
             self.best_value, self.stalled = value, 0
         else:
             self.stalled += 1

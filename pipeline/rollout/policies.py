@@ -16,6 +16,7 @@ from ..envs.base import Game
 from .loop import Policy, Seat
 from .option_run import OptionRun
 
+SHAKE = 0.2
 # ζ(2) durations, cut at 10,000 steps as in Dabney et al. (2021).
 _DURATION_WEIGHTS = np.cumsum(np.arange(1, 10_001) ** -2.0).tolist()
 
@@ -128,6 +129,8 @@ class OptionExplorer:
 
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         config, now = self.config, seat.memory(Excursion)
+        if game.life_lost:
+            now.wandering = 0
         if now.is_over:
             now.option = draw_option(self.options, game, config.greed, random)
             now.run.begin()
@@ -140,7 +143,9 @@ class OptionExplorer:
             if goes_on and random.random() * config.option_steps >= 1:
                 return random.randrange(self.actions) if random.random() < config.epsilon else action
             seat.option = now.option = NO_OPTION
-            now.wandering, now.held = 1 + int(config.wander_steps * random.expovariate(1)), HeldAction()
+            # An option that stalled is short of its goal, and needs only a shake.
+            length = config.wander_steps * (SHAKE if now.run.stalled == config.patience else 1)
+            now.wandering, now.held = 1 + int(length * random.expovariate(1)), HeldAction()
             # The unknown most often lies straight on.
             if config.momentum and seat.actions and random.random() < config.momentum:
                 now.held = HeldAction(seat.actions[-1], now.wandering)

@@ -17,7 +17,7 @@ from ..evaluation.coverage import FROZEN_GAMES, play_frames, summarize
 from ..evaluation.option_table import OptionTester
 from ..evaluation.probes import score
 from ..evaluation.verdicts import comparisons
-from ..parts.assembly import RANDOM_DIRECTIONS
+from ..parts.assembly import CONTROLS, COUNTS, RANDOM_DIRECTIONS
 from ..plan import Plan
 from ..progress import progress
 from ..rollout.stalls import option_explorer
@@ -85,28 +85,26 @@ class Evaluation:
     def trained(self) -> dict[str, Trained]:
         own = self.contents
         trained = {EIGENOPTIONS: Trained(own.options, own.training, own.purposes, own.objective)}
-        if RANDOM_DIRECTIONS in self.config.evaluate.baselines:
-            trained[RANDOM_DIRECTIONS] = self._control()
-        return trained
+        return trained | {name: self._control(name) for name in self.config.evaluate.baselines if name in CONTROLS}
 
-    def _control(self) -> Trained:
-        """The same data, the same training and the same seeds, with as many random directions as purposes."""
-        collected, count = self.contents.collected, self.contents.purposes.count
-        parts = replace(self.parts, discoverer=self.parts.discoverer.control(count))
+    def _control(self, name: str) -> Trained:
+        """The same data, the same training and the same seeds, with other purposes."""
+        collected, count, ours = self.contents.collected, self.contents.purposes.count, self.parts.discoverer
+        parts = replace(self.parts, discoverer=ours.on_counts() if name == COUNTS else ours.control(count))
 
         def key(train_hash: str | None) -> Any:
-            return train_hash, self.folder.checksums("collect"), count
+            return name, train_hash, self.folder.checksums("collect"), count
 
         def compute() -> list[Any]:
-            purposes = parts.discoverer.discover(collected.transitions, generator(self.config.seed, RANDOM_DIRECTIONS))
+            purposes = parts.discoverer.discover(collected.transitions, generator(self.config.seed, name))
             shorter = self.plan.shorter and self.pieces.find("control", key(self.plan.shorter))
-            inputs = self.workers, parts, self.config, collected, purposes, self.folder.checkpoint("evaluate")
-            return list(train(*inputs, shorter[1] if shorter else None, label="train the control"))
+            inputs = self.workers, parts, self.config, collected, purposes, self.folder.checkpoint("evaluate", name)
+            return list(train(*inputs, shorter[1] if shorter else None, label=f"train {name}"))
 
         options, training = self.pieces.get("control", key(self.plan.hashes["train"]), compute)
 
         def play() -> Any:
-            return (Trace.join([collected, training.experience]) if self.config.cycles > 1 else collected).transitions
+            return (Trace.join([collected, training.experience]) if self.config.cycles != 1 else collected).transitions
 
         purposes = parts.discoverer.revive(training.purposes, play)
         return Trained(parts.behavior.revive(options, lambda: purposes, play), training, purposes, training.objective)
@@ -119,19 +117,22 @@ class Evaluation:
         ours = self.contents.training
         spent = int(first["frames"].sum() + ours.forgotten["frames"].sum()) + ours.experience.frames
         frames, whole_run, frozen, trained = settings.frames // skip * skip, {}, {}, self.trained
+        # Where collection is all that the run played, it is that baseline's own play too.
+        collector = self.config.collect.policy if len(first) and spent == first["frames"].sum() else None
         for name in dict.fromkeys((EIGENOPTIONS, *settings.baselines)):
-            with progress(
-                f"coverage: {name}", settings.seeds * frames + spent * (name not in trained), "frames"
-            ) as bar:
+            total = settings.seeds * frames + spent * (name not in (*trained, collector))
+            with progress(f"coverage: {name}", total, "frames") as bar:
                 play = partial(self._play, name, bar)
                 if name in trained:
                     training = trained[name].training
                     earlier = [first, training.forgotten, cell.timeline(training.experience)]
+                elif name == collector:
+                    earlier = [first]
                 else:
                     earlier = [play(length, self.config.games, seed) for length, seed in self._legs(name, spent)]
                 later = [play(frames, FROZEN_GAMES, derive_seed(self.seed, "frozen", i)) for i in range(settings.seeds)]
             frozen[name] = summarize(cell, later, frames, with_pace=True)
-            if self.config.cycles > 1:
+            if self.config.cycles != 1:
                 whole_run[name] = summarize(cell, [np.concatenate(earlier)], spent)
             else:
                 whole_run[name] = summarize(cell, [np.concatenate([*earlier, each]) for each in later], spent + frames)
@@ -143,7 +144,7 @@ class Evaluation:
 
     def _legs(self, name: str, spent: int) -> list[tuple[int, int]]:
         """A baseline's frames and seeds. Like the cycle, it starts new episodes where a run was lengthened."""
-        skip, stops = self.world.frame_skip, self.config.explore.stops if self.config.cycles > 1 else ()
+        skip, stops = self.world.frame_skip, self.config.explore.stops if self.config.cycles != 1 else ()
         lengths = np.diff([0, *(frames // skip * skip for frames, _ in stops), spent]).tolist()
         return [(length, derive_seed(self.seed, name, *[leg][: bool(leg)])) for leg, length in enumerate(lengths)]
 

@@ -111,7 +111,7 @@ class Report:
         world, rows, config = self.plan.world, self.metrics["options"], self.plan.config
         # Look-ahead options end within a few steps, so the paper draws them as they play on. The cycle's options
         # are made for the long way from reset.
-        whole_episode = world.has_ram and (self.options.looks_ahead or config.cycles > 1)
+        whole_episode = world.has_ram and (self.options.looks_ahead or config.cycles != 1)
         scene = scene_of(world, self.collected)
         cards = Cards(self.workers, rows, self.footage, self.purposes, scene, whole_episode, self._save)
         if whole_episode:
@@ -163,7 +163,7 @@ class Report:
             yield Section("Ratios", text, rows)
 
     def _rooms(self) -> Iterator[Section]:
-        if self.plan.config.cycles > 1 and (annotation := self._annotation):
+        if self.plan.config.cycles != 1 and (annotation := self._annotation):
             later, (cycles, stored) = self.training.experience, np.array(self.training.history["stored"]).T
             # Counted from the end, since `replay_steps` may have dropped the first rounds.
             bounds = (np.append(0, stored.cumsum()) - stored.sum() + len(later)).clip(0)

@@ -40,7 +40,9 @@ def train(
     rng, ends = generator(config.seed, "train"), _ends(config, parts, len(collected.transitions))
     seed, capacity = draw_seed(rng), len(collected) + int(1.1 * min(ends[-1][0], config.replay_steps or np.inf))
     behavior = parts.behavior.make(collected.transitions, purposes.count, capacity, rng)
-    legs, store = schedule(ends, behavior.rounds), GrowingTrace(collected, capacity)
+    cycle_steps = config.explore.cycle_frames // parts.world.frame_skip
+    legs = schedule(len(collected.transitions), ends, behavior.rounds, cycle_steps)
+    store = GrowingTrace(collected, capacity)
     cycle = Cycle(parts.discoverer, behavior, config.explore, len(parts.world.action_names), seed, store, purposes)
     books = Books(cycle, parts, config, len(collected), np.empty(0, VISIT), {})
     state = checkpoint.load() if checkpoint else None
@@ -67,7 +69,7 @@ def train(
                     bar.update()
                     if checkpoint and done < total and checkpoint.is_due() and (saved := books.state(done, arena)):
                         checkpoint.save(saved)
-    return behavior.options(), books.training(with_knowledge=config.cycles > 1)
+    return behavior.options(), books.training(with_knowledge=config.cycles != 1)
 
 
 @dataclass
@@ -138,7 +140,7 @@ def require_same_cell(training: Training, parts: Parts) -> None:
     )
 
 
-def _ends(config: Config, parts: Parts, collected_steps: int) -> list[tuple[int, int]]:
+def _ends(config: Config, parts: Parts, collected_steps: int) -> list[tuple[int, int | None]]:
     """The steps that options have played, and the cycles that have passed, at the end of each leg."""
     skip = parts.world.frame_skip
     if config.cycles == 1:

@@ -18,11 +18,12 @@ from ...models.features.discrete import Digits, SeenStates
 from ...models.features.maps import Observation, OneHot, RamBits, UserFeatures
 from ...models.features.nystrom import Neighborhoods, ProtoValueBasis
 from ...models.objectives import PlannedPotentials, ScaledPurposes
-from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions, UserOptions
+from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions, TimedOptions, UserOptions
 from ...models.purposes.base import Purposes
 from ...models.purposes.neural import NeuralPotentials
 from ...models.purposes.steered import SteeredBytes
 from ...models.ram.cells import Cells
+from ...models.tabular.places import LayeredPlaces
 from ...models.tabular.routes import Routes
 from ...models.user_function import NOT_STORED, UserFunction
 from ..artifacts import Footage, Training, TrainingState
@@ -64,6 +65,8 @@ KINDS: dict[str, type] = {
     "neural_options": NeuralOptions,
     "routes": Routes,
     "tabular_options": TabularOptions,
+    "timed_options": TimedOptions,
+    "layered_places": LayeredPlaces,
     "lookahead_options": LookaheadOptions,
     "user_options": UserOptions,
     "strategy": Strategy,

@@ -47,7 +47,7 @@ class Contents:
 
     @property
     def has_cycled(self) -> bool:
-        return self.config.cycles > 1 and is_finished(self.manifest, "train")
+        return self.config.cycles != 1 and is_finished(self.manifest, "train")
 
     @cached_property
     def purposes(self) -> Purposes:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...models.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 
 STAGE_FILES = {

@@ -30,13 +30,39 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "explore.wander_steps": 15,
     "explore.momentum": 0,
     "explore.stall": None,
-    "explore.greed": 0,
     "explore.stops": [],
     "evaluate.cell": None,
     "evaluate.downstream.episodes": 3,
     "evaluate.downstream.controls": ["epsilon_greedy", "ez_greedy"],
     "report.format": "png",
 }
+# The same for the keys that are new since format 2,
+NEW_SINCE_FORMAT_2: dict[str, Any] = {
+    "explore.greed": 0,
+    "explore.cycle_frames": 16000,
+    "cells:features.progress": True,
+    "value_iteration:behavior.contexts": True,
+    "value_iteration:behavior.timing": True,
+}
+# and what the default run and experiment=explore had up to that format.
+FORMAT_2_DEFAULTS: list[tuple[str, Any]] = [
+    ("behavior.hidden", [256, 256]),
+    ("behavior.updates", 6000),
+    ("behavior.frames", 100_000),
+    ("evaluate.frames", 32_000),
+    ("evaluate.starts", 24),
+    ("evaluate.horizon", 200),
+    ("evaluate.score_frames", 9000),
+    ("cycles", 80),
+    ("cycles", 9),
+    ("env.sticky", 0),
+    ("purposes.count", 7),
+    ("behavior.tolerance", 1e-4),
+    ("explore.option_steps", 400),
+    ("explore.patience", 23),
+    ("explore.patience", 24),
+    ("explore.wander_steps", 15),
+]
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
     "discover": ("features", "purposes"),
@@ -75,12 +101,16 @@ def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
     if "explore.stops" not in flat and isinstance(patience := flat.get("explore.patience"), int):
         # Format 1 counted the step of the highest value too.
         values["explore.patience"] = max(patience - 1, 1)
-    return with_values(settings, values)
+    settings = with_values(settings, values)
+    if flat.get("behavior.kind") == "value_iteration":
+        settings["behavior"].pop("routes", None)
+    return settings
 
 
-def earlier_defaults(flat: dict[str, Any]) -> dict[str, Any]:
-    """Those of `FORMAT_1_DEFAULTS` that apply to these settings."""
-    entries = ((*name.rpartition(":"), value) for name, value in FORMAT_1_DEFAULTS.items())
+def earlier_defaults(flat: dict[str, Any], first_format: int = 1) -> dict[str, Any]:
+    """What a run of that format did in place of the newer keys that apply to these settings."""
+    defaults = NEW_SINCE_FORMAT_2 | (FORMAT_1_DEFAULTS if first_format == 1 else {})
+    entries = ((*name.rpartition(":"), value) for name, value in defaults.items())
     return {key: value for kind, _, key, value in entries if kind in ("", flat.get(f"{key.split('.')[0]}.kind"))}
 
 

@@ -1,0 +1,47 @@
+"""Finds, from play alone, the RAM byte that numbers the room."""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from ..transitions import NO_ACTION, Transitions
+from .byte_histories import DYING, JUMP
+
+SETTLING = 4  # steps that a game may take to set up a room
+SAMPLE = 100_000  # steps away from doors that are looked at
+AT_DOORS = 0.8  # the least share of a room byte's changes that are at doors,
+PUREST = 0.95  # and the same beside the best byte's
+OF_DOORS = 0.8  # the least share of doors at which it changes, beside the best byte's
+
+
+def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
+    """The byte that numbers the room, if any.
+
+    A door is a step that moves the player across the screen. Of the bytes that change at most doors and hardly
+    ever elsewhere, the room's has the most values; the others hold its colour, or the way by which it was entered.
+    """
+    states, steps, window = play.states, play.steps, 2 * SETTLING + 1
+    jumps = (np.abs(np.diff(states[:, coordinates].astype(np.int16), axis=0, prepend=0)) > JUMP).any(axis=1)
+    unclear = maximum_filter1d(steps["action"] == NO_ACTION, window + 2, mode="wrap")
+    deaths = np.flatnonzero(steps["life_lost"] | steps["terminated"])
+    unclear[(deaths[:, None] + np.arange(-DYING[0], DYING[1])).clip(0, len(steps) - 1)] = True
+    # Pacing to and fro in a door would drown the other evidence, so only a door by itself counts.
+    at = np.flatnonzero(jumps)
+    first, last = at[np.diff(at, prepend=-window) >= window], at[np.diff(at, append=2**62) >= window]
+    doors = first[(last - first < SETTLING) & ~unclear[first]]
+    before, after = states[doors - SETTLING], states[doors + SETTLING]
+
+    quiet = np.flatnonzero(~(unclear | maximum_filter1d(jumps, window)))
+    quiet = quiet[:: (stride := 1 + len(quiet) // SAMPLE)]
+    lasting = (states[quiet - 1] != states[quiet]) & (states[quiet - SETTLING] != states[quiet + SETTLING])
+    at_doors = (before != after).sum(axis=0)
+    purity = at_doors / (at_doors + stride * lasting.sum(axis=0)).clip(1)
+    found = np.setdiff1d(np.flatnonzero(purity > AT_DOORS), coordinates)
+    # In through a door and back out: the room's number is then what it was, unlike a score or a leftover.
+    moves = after[:, coordinates].astype(np.int16) - before[:, coordinates]
+    side, ends = np.sign(moves) * (np.abs(moves) > JUMP), np.cumsum(steps["action"] == NO_ACTION)[doors]
+    there = np.flatnonzero((side[1:] == -side[:-1]).all(axis=1) & (ends[1:] == ends[:-1]))
+    restored = (before[there] == after[there + 1]).sum(axis=0) / max(len(there), 1)
+    found = found[restored[found] > 0.5]
+    for measure, share in (at_doors, OF_DOORS), (purity, PUREST), (restored, PUREST):
+        found = found[measure[found] >= share * measure[found].max(initial=0)]
+    return np.array(sorted(found, key=lambda byte: (len(set(after[:, byte])), at_doors[byte]))[-1:], np.int64)

@@ -1,0 +1,54 @@
+"""The cycle's eigenbehaviors on Atari: plans on exact places, since cells are too coarse to plan a jump on."""
+
+import numpy as np
+
+from ...models.objectives import PlannedPotentials
+from ...models.options import NOOP, TimedOptions, signed_purposes
+from ...models.purposes.base import Purposes
+from ...models.ram.cells import Cells
+from ...models.ram.roles import motion_bytes, progress_bytes
+from ...models.tabular.atlas import NOTHING, Atlas
+from ...models.tabular.layers import Layers
+from ...models.tabular.planning import value_iteration
+from ...models.tabular.timing import find_clocks, waits
+from ...models.transitions import Transitions
+from .value_iteration import ValueIteration
+
+SPAN = 1e9  # the largest potential. Values are solved to a share of their size, down to about 1
+HOLDING_ON = 1e-6  # the value with which an option sits through a death, and goes on after it
+
+
+class PlacePlanner(ValueIteration):
+    _motion: np.ndarray | None = None
+
+    def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
+        config, cells, play = self._config, purposes.features, transitions.without_bytes(purposes.hidden)
+        assert isinstance(cells, Cells)
+        if self._motion is None:
+            self._motion = motion_bytes(play, cells.coordinates)
+        atlas = Atlas(play, cells, self._motion, self._actions, config.lives, config.least_chance)
+        layers = Layers(atlas, progress_bytes(play, cells) if config.contexts else NOTHING)
+
+        purpose, sign = signed_purposes(purposes.count, self._signs != "positive")
+        goals = purposes.potentials(atlas.examples)[:, purpose] * sign
+        goals *= SPAN / np.abs(goals).max().clip(1e-290)
+        potentials = np.where(goals > 0, goals * atlas.safety[:, None] ** 2, goals)[layers.place]
+        potentials *= layers.freshness()[:, None]
+        actions, values = value_iteration(layers.model(), potentials, config.discount, config.tolerance)
+        actions = layers.real_actions(actions)
+
+        clock, masks = np.zeros(len(values), np.int16), np.zeros(values.shape, np.uint32)
+        if config.timing:
+            clocks = find_clocks(atlas)
+            clock, masks = clocks.bit[atlas.room[layers.place]], waits(layers, clocks, actions, values)
+        doomed = atlas.doomed[layers.place]
+        actions[doomed], values[doomed] = NOOP, HOLDING_ON
+        tables = actions, values.astype(np.float32), None, clock, masks
+        self._options = TimedOptions(purpose, sign, layers.table, *tables)
+        self.objective = PlannedPotentials(layers.table, potentials.T / SPAN)
+
+    def knowledge(self) -> dict:
+        return {"motion": self._motion}
+
+    def load_knowledge(self, knowledge: dict) -> None:
+        self._motion = knowledge["motion"]

@@ -1,0 +1,97 @@
+"""The cycle's planner, in made-up corridors whose best play is known."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+from eigenoptions.models.purposes.base import Purposes
+from eigenoptions.models.ram.cell_counts import cells_in
+from eigenoptions.models.ram.cells import Cells
+from eigenoptions.models.tabular.deaths import find_deaths
+from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
+from eigenoptions.pipeline.behaviors.place_planner import PlacePlanner
+from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.store.codec import from_arrays, to_arrays
+
+X, Y, CLOCK, KEY = 10, 11, 12, 13
+START, END = 40, 120
+MOVES = 0, 4, -4
+
+
+def ram(x, clock, key=0):
+    state = np.zeros(128, np.uint8)
+    state[[X, CLOCK, KEY]] = x, clock, key
+    return state
+
+
+def gate(state, action):
+    """Three positions are deadly, except for 6 steps in every 32."""
+    x, clock = min(max(int(state[X]) + MOVES[action], 0), END), (int(state[CLOCK]) + 4) % 256
+    died = 80 <= x <= 88 and clock % 128 >= 24
+    return ram(START if died else x, clock), died
+
+
+def door(state, action):
+    """The key lies at the left end, and the door is to the right of the start."""
+    x = min(max(int(state[X]) + MOVES[action], 0), END if state[KEY] else 76)
+    return ram(x, 0, state[KEY] or x == 0), False
+
+
+def wandering(game, episodes, length):
+    random, states, steps = Random(0), [], []
+    for _ in range(episodes):
+        state, action = ram(START, 4 * random.randrange(64)), 0
+        for time in range(length):
+            action = action if random.random() < 0.8 else random.randrange(3)
+            states.append(state)
+            state, died = game(state, action)
+            steps.append((action, 0, 0, False, time == length - 1, died))
+        states.append(state)
+        steps.append((NO_ACTION, 0, 0, False, False, False))
+    return Transitions(np.array(states), np.array(steps, STEP))
+
+
+def option_to_the_end(play, *overrides):
+    cells, _ = cells_in(play.states, Cells.unseen(np.array([X, Y]), 8))
+    goal = np.arange(cells.size) == cells.index_of(ram(END, 0))
+    planner = PlacePlanner(compose(["experiment=explore", *overrides]).behavior, "positive", 3)
+    planner.load_knowledge({"motion": np.empty(0, np.int64)})
+    planner.set_purposes(Purposes(cells, 1, goal[None] * 1.0), play)
+    return from_arrays(to_arrays(planner.options()))
+
+
+def arrives(game, options, state):
+    for _ in range(80):
+        action = options.choose(state, 0).action
+        assert action == options.act(state, 0)
+        state, died = game(state, action)
+        if died or state[X] == END:
+            return not died
+    return False
+
+
+@pytest.mark.parametrize(("timing", "phases"), [("true", 32), ("false", 4)])
+def test_an_option_waits_until_a_gate_is_open(timing, phases):
+    options = option_to_the_end(wandering(gate, 100, 400), f"behavior.timing={timing}")
+    assert sum(arrives(gate, options, ram(START, 4 * phase)) for phase in range(32)) == phases
+
+
+@pytest.mark.parametrize("contexts", [True, False])
+def test_an_option_fetches_the_key_before_it_goes_to_the_door(contexts):
+    options = option_to_the_end(wandering(door, 60, 300), f"behavior.contexts={contexts}")
+    assert arrives(door, options, ram(START, 0)) == contexts
+
+
+def test_a_place_that_was_never_seen_takes_its_neighbors_plan():
+    options = option_to_the_end(wandering(door, 60, 300))
+    assert options.act(ram(101, 0, 1), 0) == 1 and not options.terminates(ram(101, 0, 1), 0)
+    assert options.terminates(ram(200, 0, 1), 0)
+
+
+@pytest.mark.parametrize("counted_at", [1, 3, 4])
+def test_a_death_is_the_same_whenever_the_counter_drops(counted_at):
+    x = np.array([90, 94, 98, 98, 98, 40, 44])
+    states, steps = np.array([ram(each, 0) for each in x]), np.zeros(len(x), STEP)
+    found = find_deaths(Transitions(states, steps), np.array([X]), x, np.arange(6) == counted_at)
+    assert [np.flatnonzero(flags).tolist() for flags in found] == [[1], [2, 3, 4], [4]]
