@@ -45,50 +45,6 @@ def as_published() -> list[Run]:
     ]
 
 
-def explore() -> list[Run]:
-    settings = [("montezuma_revenge", "2M", 0), ("montezuma_revenge", "2M", 0.25)]
-    settings += [(game, "1M", 0) for game in ("venture", "hero", "pitfall", "ms_pacman")]
-    return [
-        (
-            {"game": game, "sticky": str(sticky), "seed": seed},
-            f"{EXPLORE} env.game={game} explore.frames={frames} env.sticky={sticky} seed={seed} evaluate.baselines="
-            + f"[ez_greedy{',random_directions' * (not sticky)}{',random' * (not sticky and seed == 11)}]",
-        )
-        for seed in UNTUNED_SEEDS
-        for game, frames, sticky in settings
-    ]
-
-
-def explore_long() -> list[Run]:
-    return [
-        (
-            {"cycles": cycles, "seed": 11},
-            f"{EXPLORE} explore.frames={size} cycles={cycles} seed=11 evaluate.baselines=[]",
-        )
-        for size, cycles in (("10M", 200), ("20M", 80))
-    ]
-
-
-def ablations() -> list[Run]:
-    """Parts that matter only past the first six rooms get 2M frames, as in `explore`. The others get half."""
-    half = "explore.frames=1M cycles=40"
-    variants = {
-        "whole method": half,
-        "no lives counter": f"{half} behavior.lives=false",
-        "score bytes masked": f"{half} purposes.ignore_bytes=[19,20,21]",
-        "no motion bytes": f"{half} behavior.motion=false",
-        "no context bytes": f"{half} features.context=false",
-        "no rarity weights": f"{half} purposes.rarity=null purposes.signs=both purposes.count=4",
-        "no routes": "behavior.routes=false",
-        "no momentum": "explore.momentum=0",
-        "rarity alone": "purposes.count=1",
-    }
-    return [
-        ({"variant": variant, "seed": 11}, f"{EXPLORE} seed=11 evaluate.baselines=[] {change}")
-        for variant, change in variants.items()
-    ]
-
-
 def gym() -> list[Run]:
     cycles = (
         "features=proto_values purposes.count=4 cycles=5 collect.frames=10k explore.frames=150k behavior.updates=2k"

@@ -4,15 +4,14 @@ Runs are kept in runs/results/explorers/, and finished ones are reused. With --g
 """
 
 import argparse
-import csv
-from pathlib import Path
-from typing import Any
 
 import numpy as np
+import tables
 from experiments import UNTUNED_SEEDS
 from loky import ProcessPoolExecutor, as_completed, cpu_count
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator
+from tables import Row
 from tabulate import tabulate
 
 from eigenoptions.models.statistics import in_units, interquartile_mean, ratio_verdict, with_interval
@@ -20,8 +19,7 @@ from eigenoptions.pipeline import run
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
 from eigenoptions.pipeline.rollout.workers import ONE_THREAD
 
-ROOT = Path(__file__).parents[1]
-TABLE, SUMMARY = (ROOT / "runs" / "reference" / f"{name}.csv" for name in ("explorers", "explorers_summary"))
+TABLE, SUMMARY = (tables.TABLES / f"{name}.csv" for name in ("explorers", "explorers_summary"))
 TUNED_ON = {"superman", "bank_heist", "hero", "alien", "pitfall", "montezuma_revenge"}
 BASELINES = {"ez_greedy": "εz-greedy", "random_directions": "random directions"}
 MEASURES = "frozen cells", "pace", "whole-run cells"
@@ -30,7 +28,6 @@ EVALUATION = (
     "evaluate.baselines=[ez_greedy,random_directions] evaluate.seeds=1 evaluate.frames=32k evaluate.starts=4 "
     "evaluate.score_frames=4"
 )
-Row = dict[str, Any]
 
 
 def measure(game: str, seed: int) -> Row:
@@ -94,29 +91,18 @@ def draw(rows: list[Row]) -> Figure:
     return figure
 
 
-def write(path: Path, rows: list[Row]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows({k: f"{round(v, 3):g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", nargs="*", choices=ANNOTATIONS, default=list(ANNOTATIONS), help="none: only redraw")
     parser.add_argument("--seeds", nargs="+", type=int, default=UNTUNED_SEEDS)
     parser.add_argument("--jobs", type=int, default=cpu_count(), help="runs at a time")
     arguments = parser.parse_args()
-    stored = csv.DictReader(TABLE.read_text("utf-8").splitlines()) if TABLE.exists() else []
-    rows = {(row["game"], int(row["seed"])): row for row in stored}
     with ProcessPoolExecutor(arguments.jobs, env=ONE_THREAD) as pool:
         runs = [pool.submit(measure, game, seed) for seed in arguments.seeds for game in arguments.games]
-        for row in (finished.result() for finished in as_completed(runs)):
-            rows[row["game"], row["seed"]] = row
-            write(TABLE, [rows[key] for key in sorted(rows)])
-    table = [rows[key] for key in sorted(rows)]
-    write(SUMMARY, lines := summary(table))
-    draw(table).savefig(ROOT / "docs" / "figures" / "explorers.png", dpi=110)
+        for finished in as_completed(runs):
+            tables.add(TABLE, finished.result(), ("game", "seed"))
+    tables.write(SUMMARY, lines := summary(table := tables.read(TABLE)))
+    draw(table).savefig(tables.FIGURES / "explorers.png", dpi=110)
     print(tabulate(lines, "keys", floatfmt=".2f"))
 
 

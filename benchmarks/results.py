@@ -1,18 +1,15 @@
 """Rewrites the result tables in runs/reference/. Runs are kept in runs/results/, and finished ones are reused."""
 
 import argparse
-import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import experiments
+import tables
+from tables import Row
 
 from eigenoptions.pipeline import Result, load_run, run
-
-TABLES = Path(__file__).parents[1] / "runs" / "reference"
-Row = dict[str, Any]
 
 
 def coverage(result: Result) -> Iterator[Row]:
@@ -45,9 +42,6 @@ READERS = {
     "freeway_scores": freeway_scores,
     "paper_atari": paper_atari,
     "as_published": paper_atari,
-    "explore": coverage,
-    "explore_long": coverage,
-    "ablations": coverage,
     "gym": coverage,
 }
 
@@ -63,10 +57,7 @@ def write_table(table: str) -> None:
     for labels, overrides, folder in jobs(table):
         result = load_run(folder) if (folder / "metrics.json").exists() else run(overrides)
         rows += [labels | row for row in READERS[table](result)]
-    with (TABLES / f"{table}.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows({k: f"{round(v, 2):g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows)
+    tables.write(tables.TABLES / f"{table}.csv", rows)
 
 
 if __name__ == "__main__":

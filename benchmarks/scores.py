@@ -4,22 +4,22 @@ Runs are kept in runs/results/scores/, so a command that was cut off goes on whe
 """
 
 import argparse
-import csv
 from concurrent.futures import as_completed
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import tables
 from loky import cpu_count, get_reusable_executor
+from tables import Row
 
-TABLE = Path(__file__).parents[1] / "runs" / "reference" / "scores.csv"
+from eigenoptions.pipeline.rollout.workers import ONE_THREAD
+
+TABLE = tables.TABLES / "scores.csv"
 BUDGETS = {"montezuma_revenge": "3M", "private_eye": "2M", "freeway": "2M"}
 METHODS = ["eigenoptions", "ez_greedy", "epsilon_greedy"]
 KEY = "game", "frames", "method", "seed"
 # The options' own evaluation plays no part in the score.
 QUICK = ["evaluate.starts=1", "evaluate.horizon=10", "evaluate.score_frames=400", "until=evaluate", "workers=1"]
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-Row = dict[str, Any]
 
 
 def measure(game: str, frames: str, method: str, seed: int, tests: int) -> Row:
@@ -45,21 +45,9 @@ def measure(game: str, frames: str, method: str, seed: int, tests: int) -> Row:
     return row | {"curve": " ".join("-" if score is None else f"{score:.1f}" for score in curve)}
 
 
-def stored_rows(table: Path) -> list[Row]:
-    return list(csv.DictReader(table.read_text("utf-8").splitlines())) if table.exists() else []
-
-
-def add_row(table: Path, row: Row) -> None:
-    rows = {tuple(str(each[key]) for key in KEY): each for each in [*stored_rows(table), row]}
-    with table.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(row), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows[key] for key in sorted(rows))
-
-
 def print_medians(table: Path) -> None:
     groups: dict[tuple[str, ...], list[float]] = {}
-    for row in stored_rows(table):
+    for row in tables.read(table):
         groups.setdefault((row["game"], row["frames"], row["method"]), []).append(float(row["score"]))
     for name, scores in groups.items():
         print(*name, f"{np.median(scores):,.1f} ({min(scores):,.1f} to {max(scores):,.1f}), {len(scores)} seeds")
@@ -84,7 +72,7 @@ if __name__ == "__main__":
     ]
     for job in as_completed(jobs):
         if not job.exception():
-            add_row(given.table, job.result())
+            tables.add(given.table, job.result(), KEY)
             print(*job.result().values(), flush=True)
     print_medians(given.table)
     for job in jobs:

@@ -141,8 +141,7 @@ class TimedOptions(TabularOptions):
 
     def choose(self, obs: np.ndarray, option: int) -> Choice:
         state = self.features.index_of(obs)
-        address, shift = divmod(self.clock.item(state), 8)
-        waiting = self.waits.item(state, option) >> (obs.item(address) >> shift) % PHASES & 1
+        waiting = is_wait(obs, self.clock.item(state), self.waits.item(state, option))
         value = self.values.item(state, option) * (state != UNKNOWN)
         return Choice(NOOP if waiting else self.actions.item(state, option), value)
 
@@ -230,6 +229,11 @@ class LookaheadOptions(Eigenoptions):
 
     def _checked(self, obs: ArrayLike) -> tuple[np.ndarray, int]:
         return RamBits().checked(obs), 1
+
+
+def is_wait(obs: np.ndarray, clock: int, waits: int) -> bool:
+    """Whether the present phase of a clock is among the `waits`."""
+    return bool(waits >> (obs.item(clock // 8) >> clock % 8) % PHASES & 1)
 
 
 def signed_purposes(count: int, both_signs: bool) -> tuple[np.ndarray, np.ndarray]:

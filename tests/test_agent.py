@@ -101,7 +101,7 @@ def test_an_agent_that_has_given_up_still_takes_its_prize_if_it_can():
     game = Corridor(risk=0)
     agent = Agent(planned(game), seed=0)
     game.reset(0)
-    for _ in range(1000):  # held fast at the start
+    for _ in range(1500):  # held fast at the start
         agent.act(game.obs)
     assert agent.exhausted
     rewards = [0]

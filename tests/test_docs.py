@@ -8,7 +8,7 @@ from pathlib import Path
 
 import gymnasium
 import pytest
-from conftest import QUICK_EVALUATION, command
+from conftest import QUICK_EVALUATION, TINY, command
 
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.config import compose, flatten
@@ -94,6 +94,18 @@ def test_a_new_method_is_swept_against_ours_and_compared(tmp_path, size):
     assert "mine.Principal" in done.stdout and "smoothest" in done.stdout
     figures = list((tmp_path / "runs/idea/comparison").rglob("*.pdf"))
     assert figures and all(path.read_bytes()[:4] == b"%PDF" and path.with_suffix(".csv").exists() for path in figures)
+
+
+def test_the_tutorial_runs_as_printed(tmp_path):
+    page = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
+    (tmp_path / "mine.py").write_text(examples("tutorial.md")[0])
+    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).replace("seed=0,1,2", "seed=0").splitlines():
+        name, *arguments = shlex.split(line)
+        if name == "eigenoptions":
+            arguments += ["until=evaluate", "workers=1"] if "start_from" in line else [*TINY, "until=evaluate"]
+        done = command(*arguments, cwd=tmp_path, name=name)
+        assert done.returncode == 0, done.stderr
+    assert "busy" in done.stdout and load_run(tmp_path / "runs/busy").purposes.vectors.sum() == 2
 
 
 def test_the_estimators():

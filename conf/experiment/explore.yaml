@@ -35,10 +35,10 @@ behavior:
 explore:
   stall: null
   epsilon: 0
-  greed: 3
+  greed: 8
   option_steps: 1000
   patience: 48
-  wander_steps: 10
+  wander_steps: 30
   momentum: 0.5
 
 evaluate:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..features.maps import UNKNOWN
+from ..options import NOOP, is_wait
 from ..ram.cells import Cells
 from .prizes import Prizes
 
-PATIENCE = 30  # steps without a new highest value, after which the player is stuck
+PATIENCE = 40  # steps without a new highest value, after which the player is stuck
 SETBACK = 0.7  # a value this far below the highest is a new start, as after a lost life
 SHAKE_STEPS = 12  # the most steps of one random action that free a stuck player
 STALLS = 6  # times stuck, or
@@ -28,6 +29,18 @@ class Plan:
     actions: np.ndarray  # [ways, places]
     values: np.ndarray  # [ways, places], 0 where no way is known
     action_count: int
+    # As in `TimedOptions`. Plans up to release 0.3.0 never wait.
+    clock: np.ndarray | None = None  # [places]
+    waits: np.ndarray | None = None  # [ways, places]
+
+    def action(self, obs: np.ndarray, way: int, place: int) -> int:
+        if (
+            self.clock is None
+            or self.waits is None
+            or not is_wait(obs, self.clock.item(place), self.waits.item(way, place))
+        ):
+            return self.actions.item(way, place)
+        return NOOP
 
 
 class Leg(NamedTuple):
@@ -84,7 +97,7 @@ class Follower:
             self._held = random.randrange(SHAKE_STEPS)
             return random.randrange(plan.action_count)
         if value:
-            return plan.actions.item(way, place)
+            return plan.action(obs, way, place)
         return drift(self._action, plan.action_count, random)
 
     def _tick_off(self, prize: int) -> None:

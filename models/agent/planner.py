@@ -1,16 +1,20 @@
 """From all the play so far to plans."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ..ram.cell_counts import cells_in
 from ..ram.cells import Cells
+from ..tabular.atlas import NOTHING, Atlas
+from ..tabular.layers import Layers
+from ..tabular.timing import find_clocks, waits
 from ..transitions import NO_ACTION, Transitions
 from .plan import Plan
 from .prizes import NO_PRIZE, Ledger, find_prizes
 from .ways import Moves
 
+CELL_WIDTH = 8  # of the cells by which danger is judged
 LEAST_SHARE = 0.02  # of an episode's score, below which a prize is not worth a detour
 WAYS = (4, 40)  # the limit on a plan's distinct prizes lies between these,
 WORK = 4_000_000  # and is this over the number of distinct moves, so that planning stays quick
@@ -24,9 +28,11 @@ class Planner:
     """`like` names the bytes that make a place. `play` has whole episodes, each in one piece."""
 
     def __init__(self, play: Transitions, reward: np.ndarray, like: Cells, actions: int) -> None:
-        self._places, place = cells_in(play.states, like)
+        atlas = Atlas(play, replace(like, width=CELL_WIDTH), like.context, actions, lives=True, least_chance=0)
+        self._places, place, self._clocks = atlas.places, atlas.place, find_clocks(atlas)
+        self._layers = Layers(atlas, NOTHING)
         cost = -reward.clip(max=0) / max(reward.max(), 1)
-        self._moves, self._actions = Moves(place, play.steps, cost, self._places.size, actions), actions
+        self._moves, self._actions = Moves(place, play.steps, cost, atlas.danger, actions), actions
         paid = np.flatnonzero(reward > 0)
         paid = paid[np.diff(paid, prepend=-BURST) >= BURST]
         self._prize = np.full(len(reward), NO_PRIZE, np.int32)
@@ -64,7 +70,9 @@ class Planner:
         shape = len(ways), self._places.size
         actions, values = (np.array([way[part] for way in ways]).reshape(shape) for part in (0, 1))
         rows = np.array([distinct.index(prize) for prize in itinerary], int)
-        return Plan(self._places, self.prizes, np.array(itinerary, int), rows, actions, values, self._actions)
+        masks = waits(self._layers, self._clocks, actions.T.astype(np.int16), values.T).T
+        timing = self._clocks.bit[self._layers.atlas.room], masks
+        return Plan(self._places, self.prizes, np.array(itinerary, int), rows, actions, values, self._actions, *timing)
 
     def _way_to(self, prize: int) -> tuple[np.ndarray, np.ndarray]:
         if prize not in self._ways:

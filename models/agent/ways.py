@@ -3,20 +3,24 @@
 import numpy as np
 from scipy import sparse
 
+from ..tabular.atlas import WARINESS
 from ..tabular.planning import TabularModel, value_iteration
 from ..transitions import NO_ACTION
 
 DISCOUNT = 0.995
 LOST_LIFE = 0.3  # the share of its value that a way keeps when it costs a life
 BORROWED_TRIES = 4.0  # the most that the moves made while a prize was not on offer count for
-DOUBT = 0.05  # the share of its value that a move tried n times loses is this over n
+DOUBT = 0.05  # imagined failures that each move has besides its tries
 TOLERANCE = 1e-7
 
 
 class Moves:
     """The distinct outcomes of each action in each place. Step i led from `place[i]` to `place[i + 1]`."""
 
-    def __init__(self, place: np.ndarray, steps: np.ndarray, cost: np.ndarray, places: int, actions: int) -> None:
+    def __init__(
+        self, place: np.ndarray, steps: np.ndarray, cost: np.ndarray, danger: np.ndarray, actions: int
+    ) -> None:
+        places = len(danger)
         self._acted = np.flatnonzero(steps["action"] != NO_ACTION)
         steps, shape = steps[self._acted], (places, actions, places, 2, 2)
         parts = place[self._acted], steps["action"], place[self._acted + 1], steps["terminated"], steps["life_lost"]
@@ -25,6 +29,9 @@ class Moves:
         pairs, self._pair = np.unique(source * actions + action, return_inverse=True)
         self._state, self._action, self._places = pairs // actions, (pairs % actions).astype(np.int8), places
         self._seen = np.bincount(self._outcome)
+        tries = np.bincount(self._pair, self._seen)
+        doubt = DOUBT + WARINESS * np.bincount(self._pair, self._seen * danger[self._target]) / tries
+        self._belief = tries / (tries + doubt)
         mean_cost = np.bincount(self._outcome, cost[self._acted]) / self._seen
         self._kept = np.where(died, LOST_LIFE, 1.0) * (1 - ended) * np.exp(-mean_cost)
 
@@ -42,7 +49,7 @@ class Moves:
         other = self._seen - own
         weight = own + other * (BORROWED_TRIES / np.bincount(pair, other).clip(BORROWED_TRIES))[pair]
         tries = np.bincount(pair, weight)
-        share = ((1 - DOUBT / np.bincount(pair, self._seen)) / tries)[pair]
+        share = (self._belief / tries)[pair]
         # The prize is one more state, and the only one with any potential.
         shape, goal = (len(tries), self._places + 1), np.full(outcomes, self._places)
         continuing = sparse.csr_array(((weight - paying) * share * self._kept, (pair, self._target)), shape=shape)

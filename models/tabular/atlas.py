@@ -85,7 +85,7 @@ class Atlas:
         """The model to plan on: without doomed places, with doubt, and with a way from each place to its stand-in."""
         model, places = self.model, self.places.size
         # Of the many ways past an enemy, some were lucky in their few tries.
-        doubt = DOUBT + WARINESS * (model.continuing @ self._danger())
+        doubt = DOUBT + WARINESS * (model.continuing @ self.danger)
         doubted = sparse.diags_array(model.tries / (model.tries + doubt)) @ model.continuing
         borrowing = np.flatnonzero(self.stand_in != np.arange(places))
         chance = 0.9 / (1 + self.tries[borrowing] / 4)
@@ -99,7 +99,8 @@ class Atlas:
         tries, nowhere = np.append(model.tries, np.zeros(len(chance)))[kept], sparse.csr_array((len(kept), places))
         return TabularModel(state[kept], action, tries, rows[kept], nowhere, np.zeros(len(kept)))
 
-    def _danger(self) -> np.ndarray:
+    @cached_property
+    def danger(self) -> np.ndarray:
         """For each place, the share of moves into its cell that were fatal."""
         position, cell, cells = self.position[self.place], self.cell[self.place[1:]], self.cell.max() + 1
         moved = self.acted & ~self.deaths.scene & (position[1:] != position[:-1])

@@ -70,7 +70,8 @@ def trust(atlas: Atlas, contexts: Contexts) -> np.ndarray:
         # An enemy in the way is no shut door.
         deadly[value[hits], cell[hits]] = deadly[value[hits], cell[hits + 1]] = True
         rate = counts / (1 + (steps[seen][:, source] * (steps[seen][:, target] > 0)).sum(axis=0))
-        due[1:] = np.maximum(due[1:], ((steps * ~deadly)[wanted][:, source] * rate) @ into * ~reached[wanted])
+        expected = np.asarray(((steps * ~deadly)[wanted][:, source] * rate) @ into)
+        due[1:] = np.maximum(due[1:], expected * ~reached[wanted])
     chance = 1 / (1 + due / 2)
     chance[ANY] = chance.mean(axis=0)
     return chance

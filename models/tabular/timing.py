@@ -73,7 +73,7 @@ def waits(layers: Layers, clocks: Clocks, actions: np.ndarray, values: np.ndarra
 
 def _is_regular(before: np.ndarray, after: np.ndarray) -> bool:
     """Whether a byte runs through many values by small steps, as a counter or a coordinate does."""
-    return len(np.unique(before)) >= PHASES // 2 and (np.abs((after - before).view(np.int8)) <= 16).mean() > 0.8
+    return len(np.unique(before)) >= PHASES // 2 and bool((np.abs((after - before).view(np.int8)) <= 16).mean() > 0.8)
 
 
 def _can_stand(atlas: Atlas) -> np.ndarray:

@@ -1,0 +1,31 @@
+"""Tables in runs/reference/ that fill up run by run, so that a command that is cut off loses nothing."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+TABLES = Path(__file__).parents[1] / "runs" / "reference"
+FIGURES = TABLES.parents[1] / "docs" / "figures"
+Row = dict[str, Any]
+
+
+def read(path: Path) -> list[Row]:
+    return list(csv.DictReader(path.read_text("utf-8").splitlines())) if path.exists() else []
+
+
+def write(path: Path, rows: list[Row]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list({key: 0 for row in rows for key in row}), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(
+            {k: f"{round(v, 3):.8g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows
+        )
+
+
+def add(path: Path, row: Row, key: tuple[str, ...]) -> None:
+    """In place of any row that has the same values under `key`."""
+    with FileLock(path.parents[1] / f".{path.name}.lock"):
+        rows = {tuple(str(each[name]) for name in key): each for each in [*read(path), row]}
+        write(path, [rows[values] for values in sorted(rows)])
