@@ -2,6 +2,7 @@
 
 from itertools import groupby
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,13 +13,14 @@ from scipy import stats
 
 from eigenoptions.models.features.maps import OneHot
 from eigenoptions.models.objectives import PlannedPotentials, ScaledPurposes
+from eigenoptions.models.options import TabularOptions
 from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.transitions import NO_OPTION
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.evaluation.returns import share_arriving
 from eigenoptions.pipeline.evaluation.verdicts import ratio, return_verdict
 from eigenoptions.pipeline.rollout.loop import Seat
-from eigenoptions.pipeline.rollout.policies import OptionExplorer
+from eigenoptions.pipeline.rollout.policies import OptionExplorer, draw_option
 from eigenoptions.pipeline.rollout.trace import Trace
 
 
@@ -82,3 +84,11 @@ def test_a_users_cell_is_what_every_method_counts(run_here, own_module):
     own_module("def cell(state): return ('half', state > 9)")
     metrics = run_here(*WALK, "evaluate.cell=mine.cell").metrics
     assert metrics["cell"] == "mine.cell" and {method["cells"] for method in metrics["coverage"].values()} == {2}
+
+
+@pytest.mark.parametrize(("greed", "shares"), [(0, [1 / 3] * 3), (1, [0, 0.25, 0.75]), (2, [0, 0.1, 0.9])])
+def test_options_are_drawn_by_their_value(greed, shares):
+    options = TabularOptions(np.arange(3), np.ones(3), OneHot(1), np.zeros((1, 3), int), np.array([[0.0, 1, 3]]), None)
+    game, random = SimpleNamespace(obs=np.array(0)), Random(0)
+    drawn = [draw_option(options, game, greed, random) for _ in range(3000)]
+    assert np.bincount(drawn, minlength=3) / 3000 == pytest.approx(shares, abs=0.03)

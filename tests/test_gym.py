@@ -178,6 +178,6 @@ def test_a_baselines_wrong_action_gets_one_line(run_here, own_module, action):
 
 
 def test_minigrid_counts_the_agents_position(run_here):
-    grid = "env=gym", "env.id=minigrid:MiniGrid-Empty-5x5-v0", "collect.frames=1k", "games=2", "workers=1"
+    grid = "env=gym", "env.id=minigrid:MiniGrid-Empty-5x5-v0", "collect.frames=4k", "games=2", "workers=1"
     metrics = run_here(*grid, *LEARNING, *QUICK_EVALUATION, "until=evaluate").metrics
     assert metrics["cell"] == "agent position" and metrics["coverage"]["random"]["cells"] == 9

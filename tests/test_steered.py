@@ -142,7 +142,7 @@ class GoRight:
 
 def explore(wall, goal, steps, **settings):
     """Whether the option acted in each step, and where the player got to."""
-    config = compose([]).explore.model_copy(update={"epsilon": 0, "option_steps": 10**6, **settings})
+    config = compose([]).explore.model_copy(update={"epsilon": 0, "greed": 0, "option_steps": 10**6, **settings})
     scale = ScaledPurposes(np.zeros(1, int), np.full(1, 3.0))  # so that every third step finds a new place
     policy = option_explorer(GoRight(goal), 3, config, Purposes(Observation(), 1, np.ones((1, 1))), scale)
     game, seat = Corridor(wall), Seat()
@@ -162,8 +162,9 @@ def test_a_held_action_goes_on_while_it_finds_new_places():
     assert sum(acted) == 6 and place == 300
 
 
-@pytest.mark.parametrize("choice", ["experiment=plain", "experiment=paper_atari", "experiment=explore", "env=gym"])
+@pytest.mark.parametrize("choice", ["experiment=plain", "experiment=paper_atari", "env=gym"])
 def test_other_experiments_keep_the_plain_method(choice):
     config = compose([choice])
     assert not config.purposes.steered and config.explore.stall is None and config.explore.wander_steps == 15
+    assert config.explore.greed == 0 and config.evaluate.frames == 32_000
     assert config.collect.policy in ("random", "paper_starts")
