@@ -27,6 +27,7 @@ class Choice(NamedTuple):
     value: float
     on_route: bool = False  # the action is that of a stored path
     last_tried: np.ndarray | None = None  # the RAM after the last action that look-ahead tried
+    waiting: bool = False  # for a safer moment
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class TimedOptions(TabularOptions):
         state = self.features.index_of(obs)
         waiting = is_wait(obs, self.clock.item(state), self.waits.item(state, option))
         value = self.values.item(state, option) * (state != UNKNOWN)
-        return Choice(NOOP if waiting else self.actions.item(state, option), value)
+        return Choice(NOOP if waiting else self.actions.item(state, option), value, waiting=waiting)
 
 
 @dataclass(frozen=True)

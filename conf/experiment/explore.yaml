@@ -38,7 +38,7 @@ explore:
   greed: 8
   option_steps: 1000
   patience: 48
-  wander_steps: 30
+  wander_steps: 15
   momentum: 0.5
 
 evaluate:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..features.maps import UNKNOWN
+from ..options import NOOP
 from ..ram.cell_counts import cells_in, example_of_each
 from ..ram.cells import Cells
 from ..transitions import NO_ACTION, Transitions
@@ -69,6 +70,17 @@ class Atlas:
     @cached_property
     def doomed(self) -> np.ndarray:
         return self.safety < DOOMED
+
+    @cached_property
+    def can_stand(self) -> np.ndarray:
+        """For each place, whether a no-op keeps the position. Places that move alike share their tries."""
+        kind = np.unique(self.examples[:, self.motion] @ 256 ** np.arange(len(self.motion)), return_inverse=True)[1]
+        idle = np.flatnonzero((self.play.steps["action"][:-1] == NOOP) & ~self.dying[:-1])
+        place, size = self.place[idle], self.places.size
+        stayed = self.position[place] == self.position[self.place[idle + 1]]
+        stays, tries = np.bincount(place, stayed, size), np.bincount(place, minlength=size)
+        alike = (np.bincount(kind, stays) / np.bincount(kind, tries).clip(1))[kind]
+        return (stays + 4 * alike) / (tries + 4) > 0.4
 
     @cached_property
     def likeliest(self) -> np.ndarray:

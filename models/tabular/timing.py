@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import compiled
 from ..features.maps import UNKNOWN
-from ..options import NOOP, PHASES
+from ..options import PHASES
 from .atlas import Atlas
 from .layers import Layers
 
@@ -67,24 +67,13 @@ def waits(layers: Layers, clocks: Clocks, actions: np.ndarray, values: np.ndarra
     heading = atlas.likeliest[layers.place[:, None], actions]
     onward = layers.state(layers.context[:, None], heading)
     onward = np.where((values > 0) & (heading != UNKNOWN), onward, np.arange(len(values))[:, None])
-    resting = _can_stand(atlas) & (clocks.risk.max(axis=1) < RESTFUL)
+    resting = atlas.can_stand & (clocks.risk.max(axis=1) < RESTFUL)
     return _waits(onward, layers.place, atlas.room, resting, clocks.following, clocks.risk)
 
 
 def _is_regular(before: np.ndarray, after: np.ndarray) -> bool:
     """Whether a byte runs through many values by small steps, as a counter or a coordinate does."""
     return len(np.unique(before)) >= PHASES // 2 and bool((np.abs((after - before).view(np.int8)) <= 16).mean() > 0.8)
-
-
-def _can_stand(atlas: Atlas) -> np.ndarray:
-    """Whether a no-op keeps the position. Places that move alike share their tries."""
-    kind = np.unique(atlas.examples[:, atlas.motion] @ 256 ** np.arange(len(atlas.motion)), return_inverse=True)[1]
-    idle = np.flatnonzero((atlas.play.steps["action"][:-1] == NOOP) & ~atlas.dying[:-1])
-    place, size = atlas.place[idle], atlas.places.size
-    stayed = atlas.position[place] == atlas.position[atlas.place[idle + 1]]
-    stays, tries = np.bincount(place, stayed, size), np.bincount(place, minlength=size)
-    alike = (np.bincount(kind, stays) / np.bincount(kind, tries).clip(1))[kind]
-    return (stays + 4 * alike) / (tries + 4) > 0.4
 
 
 def _sample(rows: np.ndarray, size: int) -> np.ndarray:

@@ -15,6 +15,7 @@ from ...models.transitions import Transitions
 from .value_iteration import ValueIteration
 
 SPAN = 1e9  # the largest potential. Values are solved to a share of their size, down to about 1
+IN_PASSING = 0.003  # what a goal is worth where the player cannot stand. Points in mid-air are rare and hard to hit
 HOLDING_ON = 1e-6  # the value with which an option sits through a death, and goes on after it
 
 
@@ -32,7 +33,8 @@ class PlacePlanner(ValueIteration):
         purpose, sign = signed_purposes(purposes.count, self._signs != "positive")
         goals = purposes.potentials(atlas.examples)[:, purpose] * sign
         goals *= SPAN / np.abs(goals).max().clip(1e-290)
-        potentials = np.where(goals > 0, goals * atlas.safety[:, None] ** 2, goals)[layers.place]
+        worth = atlas.safety**2 * np.where(atlas.can_stand, 1, IN_PASSING)
+        potentials = np.where(goals > 0, goals * worth[:, None], goals)[layers.place]
         potentials *= layers.freshness()[:, None]
         actions, values = value_iteration(layers.model(), potentials, config.discount, config.tolerance)
         actions = layers.real_actions(actions)

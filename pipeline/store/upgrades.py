@@ -61,7 +61,6 @@ FORMAT_2_DEFAULTS: list[tuple[str, Any]] = [
     ("explore.option_steps", 400),
     ("explore.patience", 23),
     ("explore.patience", 24),
-    ("explore.wander_steps", 15),
 ]
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
