@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--games", nargs="*", default=list(BUDGETS), help="none: only the summary")
     parser.add_argument("--frames", help=f"for every game; otherwise {BUDGETS}, and 1M for other games")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[21, 22, 23, 24, 25])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[31, 32, 33, 34, 35])
     parser.add_argument("--jobs", type=int, default=cpu_count(), help="runs at a time")
     given = parser.parse_args()
     with ProcessPoolExecutor(given.jobs, env=ONE_THREAD) as pool:

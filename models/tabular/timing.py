@@ -19,6 +19,7 @@ NOTICE = 6  # steps by which it must foretell a death, unlike a byte that only s
 FITS = 4  # rounds of fitting the risk as a factor for the spot times one for the phase
 PRIOR = 3.0  # visits that this product is worth
 RESTFUL = 0.1  # the most risk, in any phase, of a place to wait in
+BEYOND = 5  # steps for which a goal must stay safe, so that there is time to explore past it
 LOOK_AHEAD = 16  # steps
 WORTH_WAITING = 0.7  # an option waits where its chance is below this share of the best phase's
 SHIFTS = 4  # a phase is five neighboring bits of a byte
@@ -135,14 +136,15 @@ def _waits(
     for start in range(len(onward)):
         here = room[place[start]]
         for option in range(onward.shape[1] if resting[place[start]] else 0):
-            state = start
+            state, beyond = start, 0
             if resting[place[onward[start, option]]] or following[here].max() < 0:
                 continue
             for first in range(PHASES):
                 chance[first], phase[first] = following[here, first] >= 0, first
             for _ in range(LOOK_AHEAD):
                 state, last = onward[state, option], state
-                if state == last or resting[place[state]] or room[place[state]] != here:
+                beyond += state == last
+                if beyond > BEYOND or resting[place[state]] or room[place[state]] != here:
                     break
                 for first in range(PHASES):
                     chance[first] *= 1 - risk[place[state], phase[first]]
