@@ -124,6 +124,10 @@ def test_the_room_is_told_from_its_colour_its_entrance_a_score_and_a_clock():
     steps["action"][-1] = NO_ACTION
     assert room_byte(Transitions(states, steps), np.array([0])).tolist() == [5]
     assert room_byte(Transitions(states[:, [0, 3, 4]], steps), np.array([0])).tolist() == []
+    # A speed that changes its sign is no door, although the heading changes with it.
+    speed = np.where(np.arange(len(states)) % 50 < 25, 2, 254).astype(np.uint8)
+    with_speed = Transitions(np.column_stack([states, speed, speed // 2]), steps)
+    assert room_byte(with_speed, np.array([6, 0])).tolist() == [5]
 
 
 def test_one_lucky_trial_earns_more_trials_but_not_the_title():

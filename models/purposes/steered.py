@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..ram.steering import JUMP, coordinate_likeness, steering
+from ..ram.steering import coordinate_likeness, is_jump, steering
 from ..transitions import NO_ACTION, NO_OPTION, Transitions
 
 MOST_JUMPS = 0.05  # of all steps; a byte with more is no coordinate
@@ -24,13 +24,13 @@ class SteeredBytes:
     def jumps(self, states: np.ndarray, sources: np.ndarray) -> np.ndarray:
         """Whether the step from each of the `sources` put the player elsewhere, as a door or a new life does."""
         before, after = (states[rows[..., None], self.coordinates] for rows in (sources, sources + 1))
-        return np.asarray(_is_jump(before, after).any(axis=-1))
+        return np.asarray(is_jump(before, after).any(axis=-1))
 
 
 def steered_bytes(transitions: Transitions) -> SteeredBytes:
     play = _before_options(transitions)
     evidence = steering(play)
-    promise = evidence * coordinate_likeness(play) * (_is_jump(play.obs, play.next_obs).mean(axis=0) < MOST_JUMPS)
+    promise = evidence * coordinate_likeness(play) * (is_jump(play.obs, play.next_obs).mean(axis=0) < MOST_JUMPS)
     best = np.argsort(-promise, kind="stable")[:2]
     return SteeredBytes(np.flatnonzero(evidence), best[promise[best] > 0])
 
@@ -42,7 +42,3 @@ def _before_options(transitions: Transitions) -> Transitions:
     steps = transitions.steps[:end].copy()
     steps["action"][-1] = NO_ACTION
     return Transitions(transitions.states[:end], steps)
-
-
-def _is_jump(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return np.abs((after - before).view(np.int8).astype(np.int16)) > JUMP

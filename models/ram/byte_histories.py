@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..compiled import compiled
 from ..transitions import NO_ACTION, NO_OPTION, Transitions
-from .steering import JUMP
+from .steering import is_jump
 
 RARE = 0.05  # the most changes for each step that a context byte may make
 PLACE_BOUND = 3  # how many times likelier than elsewhere its change must be in the places where it happens
@@ -47,9 +47,10 @@ class Episodes:
         deaths = np.flatnonzero((steps["life_lost"] | steps["terminated"])[self._order])
         self._dying = np.zeros(len(steps), bool)
         self._dying[(deaths[:, None] + np.arange(-before, after)).clip(0, len(steps) - 1)] = True
-        moves = [np.abs(np.diff(self._states[:, byte].astype(np.int16)[self._order])) > JUMP for byte in coordinates]
+        position = self._states[self._order[:, None], coordinates]
+        moves = is_jump(position[:-1], position[1:])
         # A game may take a few frames to set up a room.
-        self._jumps = maximum_filter1d(np.any(moves, axis=0) & ~self._is_start[1:], 5, mode="constant")
+        self._jumps = maximum_filter1d(moves.any(axis=1) & ~self._is_start[1:], 5, mode="constant")
 
     def place_bound_histories(self, addresses: np.ndarray) -> Iterator[History]:
         """Of the bytes that change rarely, and in particular places."""

@@ -7,8 +7,8 @@ import numpy as np
 from numba.typed import Dict
 
 from ..compiled import compiled
-from .byte_histories import JUMP
 from .cells import Cells
+from .steering import is_jump
 
 REGION = 4  # cells along each side of a region
 
@@ -43,8 +43,8 @@ def familiarity(cells: Cells, states: np.ndarray, index: np.ndarray) -> np.ndarr
     widths, contexts = (cells.width, min(REGION * cells.width, 255), 255), [cells.context[:0], *cells.context[:, None]]
     counts = np.array([[pooled(width, context) for context in contexts] for width in widths])
     # Between rooms the position lags behind the room for a step. Such cells are no places to go to.
-    moves = [np.abs(states[1:, byte][left].astype(np.int16) - states[:, byte][left]) for byte in cells.coordinates]
-    in_passing = np.bincount(index[left[np.max(moves, axis=0) > JUMP]], minlength=cells.size) > visits / 2
+    jumped = is_jump(*(states[rows[:, None], cells.coordinates] for rows in (left, left + 1))).any(axis=1)
+    in_passing = np.bincount(index[left[jumped]], minlength=cells.size) > visits / 2
     return np.exp(np.log([*counts.min(axis=1), *counts[::2, 0]]).mean(axis=0)) + in_passing * visits.max()
 
 

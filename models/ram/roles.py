@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..transitions import Transitions
-from .byte_histories import JUMP, Episodes, combinations
+from .byte_histories import Episodes, combinations
 from .cell_counts import cells_in
 from .cells import Cells
+from .steering import JUMP
 
 ADDRESSES = np.arange(128)
 SMALL_STEP = JUMP // 2  # a coordinate moves by at most this much in a step, except between rooms

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from ..transitions import NO_ACTION, Transitions
-from .byte_histories import DYING, JUMP
+from .byte_histories import DYING
+from .steering import is_jump
 
 SETTLING = 4  # steps that a game may take to set up a room
 SAMPLE = 100_000  # steps away from doors that are looked at
@@ -20,7 +21,8 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     ever elsewhere, the room's has the most values; the others hold its colour, or the way by which it was entered.
     """
     states, steps, window = play.states, play.steps, 2 * SETTLING + 1
-    jumps = (np.abs(np.diff(states[:, coordinates].astype(np.int16), axis=0, prepend=0)) > JUMP).any(axis=1)
+    position = states[:, coordinates]
+    jumps = np.append(False, is_jump(position[:-1], position[1:]).any(axis=1))
     unclear = maximum_filter1d(steps["action"] == NO_ACTION, window + 2, mode="wrap")
     deaths = np.flatnonzero(steps["life_lost"] | steps["terminated"])
     unclear[(deaths[:, None] + np.arange(-DYING[0], DYING[1])).clip(0, len(steps) - 1)] = True
@@ -38,7 +40,7 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     found = np.setdiff1d(np.flatnonzero(purity > AT_DOORS), coordinates)
     # In through a door and back out: the room's number is then what it was, unlike a score or a leftover.
     moves = after[:, coordinates].astype(np.int16) - before[:, coordinates]
-    side, ends = np.sign(moves) * (np.abs(moves) > JUMP), np.cumsum(steps["action"] == NO_ACTION)[doors]
+    side, ends = np.sign(moves) * is_jump(before, after)[:, coordinates], np.cumsum(steps["action"] == NO_ACTION)[doors]
     there = np.flatnonzero((side[1:] == -side[:-1]).all(axis=1) & (ends[1:] == ends[:-1]))
     restored = (before[there] == after[there + 1]).sum(axis=0) / max(len(there), 1)
     found = found[restored[found] > 0.5]

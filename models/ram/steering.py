@@ -54,3 +54,8 @@ def byte_steps(play: Transitions) -> np.ndarray:
 def step_directions(changes: np.ndarray) -> np.ndarray:
     """The sign of each small step. A jump is no step."""
     return np.sign(changes) * (np.abs(changes) <= JUMP)
+
+
+def is_jump(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each byte. One that counts on below zero, as a speed does, has taken a small step."""
+    return np.abs((after - before).view(np.int8).astype(np.int16)) > JUMP

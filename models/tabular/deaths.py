@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ram.steering import JUMP
+from ..ram.steering import is_jump
 from ..transitions import NO_ACTION, Transitions
 
 
@@ -24,8 +24,8 @@ def find_deaths(play: Transitions, coordinates: np.ndarray, position: np.ndarray
     deaths, steps = np.flatnonzero(died), len(died)
     moved = (position[1:] != position[:-1]) | (play.steps["action"][:-1] == NO_ACTION)
     moves = np.concatenate([[0], np.flatnonzero(moved), [steps]])
-    before, after = (play.states[rows[:, None], coordinates].astype(np.int16) for rows in (deaths, deaths + 1))
-    put_back_at_once = (np.abs(after - before) > JUMP).any(axis=1)
+    before, after = (play.states[rows[:, None], coordinates] for rows in (deaths, deaths + 1))
+    put_back_at_once = is_jump(before, after).any(axis=1)
     stay = np.searchsorted(moves, deaths - put_back_at_once, side="right").clip(1)
     # A player may have stood for a while before the hit. The last life often counts only at the end of its scene.
     delay = deaths - moves[stay - 1]
