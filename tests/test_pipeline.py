@@ -18,6 +18,7 @@ from eigenoptions.pipeline.rollout.trace import VISIT
 
 EXPLORE = ["explore.frames=12k", "collect.frames=6k", "cycles=4", "games=3", "workers=1"]
 OVERLAYS = {
+    "explore_dqn": ["workers=1", "collect.frames=4k", "explore.frames=6k", "behavior.updates=20"],
     "freeway_dqn": TINY,
     "explore": EXPLORE,
     "plain": TINY,
