@@ -162,9 +162,9 @@ def test_a_held_action_goes_on_while_it_finds_new_places():
     assert sum(acted) == 6 and place == 300
 
 
-@pytest.mark.parametrize("choice", ["experiment=plain", "experiment=paper_atari", "env=gym"])
+@pytest.mark.parametrize("choice", ["experiment=plain", "experiment=paper_atari", "experiment=explore", "env=gym"])
 def test_other_experiments_keep_the_plain_method(choice):
     config = compose([choice])
     assert not config.purposes.steered and config.explore.stall is None and config.explore.wander_steps == 15
-    assert config.explore.greed == 0 and config.evaluate.frames == 32_000
+    assert config.explore.greed == (8 if choice == "experiment=explore" else 0) and config.evaluate.frames == 32_000
     assert config.collect.policy in ("random", "paper_starts")
