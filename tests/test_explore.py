@@ -14,7 +14,7 @@ from eigenoptions.models.ram.cell_counts import cells_in, example_of_each
 from eigenoptions.models.ram.cells import Cells
 from eigenoptions.models.ram.roles import coordinate_bytes, motion_bytes, progress_bytes
 from eigenoptions.models.ram.rooms import room_byte
-from eigenoptions.models.tabular.planning import count_model, living_share, survival, value_iteration
+from eigenoptions.models.tabular.planning import count_model, dying_steps, living_share, survival, value_iteration
 from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
 from eigenoptions.pipeline.cycle import schedule
 
@@ -45,7 +45,7 @@ def toy_game():
 
 
 def test_roles_of_bytes_are_found(toy_game):
-    coordinates = coordinate_bytes(toy_game)
+    coordinates = coordinate_bytes(toy_game, ["RIGHT", "LEFT", "DOWN", "UP"])
     assert sorted(coordinates) == [X, Y]
     assert room_byte(toy_game, coordinates).tolist() == [ROOM]
     assert progress_bytes(toy_game, ROOMS).tolist() == [KEY]
@@ -117,7 +117,7 @@ def test_a_fall_is_deadly_once_it_was_tried_often():
 
 def test_a_death_and_its_scene_are_no_goals():
     state, cell = np.array([0, 1, 2, 3, 4, 0, 1]), np.array([0, 1, 2, 3, 3, 0, 1])
-    assert living_share(state, cell, np.arange(7) == 2, 5).tolist() == [1, 0.5, 0, 0, 0]
+    assert living_share(state, dying_steps(cell, np.arange(7) == 2), 5).tolist() == [1, 0.5, 0, 0, 0]
 
 
 def test_cycles_reach_the_end_of_a_corridor_that_ez_greedy_does_not(run_here, tmp_path):

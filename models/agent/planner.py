@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..ram.cells import Cells
-from ..tabular.atlas import NOTHING, Atlas
-from ..tabular.layers import Layers
+from ..tabular.atlas import Atlas
 from ..tabular.timing import find_clocks, waits
 from ..transitions import NO_ACTION, Transitions
 from .plan import Plan
@@ -30,7 +29,7 @@ class Planner:
     def __init__(self, play: Transitions, reward: np.ndarray, like: Cells, actions: int) -> None:
         atlas = Atlas(play, replace(like, width=CELL_WIDTH), like.context, actions, lives=True, least_chance=0)
         self._places, place, self._clocks = atlas.places, atlas.place, find_clocks(atlas)
-        self._layers = Layers(atlas, NOTHING)
+        self._atlas = atlas
         cost = -reward.clip(max=0) / max(reward.max(), 1)
         self._moves, self._actions = Moves(place, play.steps, cost, atlas.danger, actions), actions
         paid = np.flatnonzero(reward > 0)
@@ -39,7 +38,7 @@ class Planner:
         self.prizes, self._prize[paid] = find_prizes(play.states[paid], reward[paid], like.coordinates, like.room)
         starts = np.roll(play.steps["action"] == NO_ACTION, 1)
         self.ledger = Ledger(self._prize, starts, len(self.prizes))
-        self._ways: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._ways: dict[int, tuple[np.ndarray, ...]] = {}
 
     def best_plan(self) -> Plan:
         return self._plan(self._itineraries[0])
@@ -68,13 +67,14 @@ class Planner:
         itinerary = [prize for prize in itinerary if prize in distinct]
         ways = [self._way_to(prize) for prize in distinct]
         shape = len(ways), self._places.size
-        actions, values = (np.array([way[part] for way in ways]).reshape(shape) for part in (0, 1))
+        actions, values, masks = (np.array([way[part] for way in ways]).reshape(shape) for part in range(3))
         rows = np.array([distinct.index(prize) for prize in itinerary], int)
-        masks = waits(self._layers, self._clocks, actions.T.astype(np.int16), values.T).T
-        timing = self._clocks.bit[self._layers.atlas.room], masks
+        timing = self._clocks.bit[self._atlas.room], masks
         return Plan(self._places, self.prizes, np.array(itinerary, int), rows, actions, values, self._actions, *timing)
 
-    def _way_to(self, prize: int) -> tuple[np.ndarray, np.ndarray]:
+    def _way_to(self, prize: int) -> tuple[np.ndarray, ...]:
         if prize not in self._ways:
-            self._ways[prize] = self._moves.way_to(self._prize == prize, self.ledger.on_offer(prize))
+            actions, values = self._moves.way_to(self._prize == prize, self.ledger.on_offer(prize))
+            masks = waits(self._atlas, self._clocks, actions[:, None], values[:, None])[:, 0]
+            self._ways[prize] = actions, values, masks
         return self._ways[prize]

@@ -11,7 +11,8 @@ DISCOUNT = 0.995
 LOST_LIFE = 0.3  # the share of its value that a way keeps when it costs a life
 BORROWED_TRIES = 4.0  # the most that the moves made while a prize was not on offer count for
 DOUBT = 0.05  # imagined failures that each move has besides its tries
-TOLERANCE = 1e-7
+TOLERANCE = 0.003  # as a share of a value,
+SPAN = 1e6  # down to values of one over this
 
 
 class Moves:
@@ -55,6 +56,6 @@ class Moves:
         continuing = sparse.csr_array(((weight - paying) * share * self._kept, (pair, self._target)), shape=shape)
         ending = sparse.csr_array((paying * share, (pair, goal)), shape=shape)
         model = TabularModel(self._state, self._action, tries, continuing, ending, np.zeros(len(tries)))
-        potential = (np.arange(self._places + 1) == self._places).astype(float)[:, None]
+        potential = SPAN * (np.arange(self._places + 1) == self._places)[:, None]
         actions, values = value_iteration(model, potential, DISCOUNT, TOLERANCE)
-        return actions[:-1, 0], values[:-1, 0].astype(np.float32)
+        return actions[:-1, 0], (values[:-1, 0] / SPAN).astype(np.float32)

@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-import numba
 import numpy as np
-from numba.typed import Dict
 
 from ..compiled import compiled
 from .cells import Cells
@@ -50,15 +48,21 @@ def familiarity(cells: Cells, states: np.ndarray, index: np.ndarray) -> np.ndarr
 
 @compiled
 def _number(states: np.ndarray, columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    numbers, index = Dict.empty(numba.int64, numba.int64), np.empty(len(states), np.int32)
-    last_key, number = 0, 0
+    """A hash table with open addressing, which is several times quicker than Numba's dictionary."""
+    bits = 2 + int(np.log2(len(states) + 1))
+    slots, keys, index = np.zeros(1 << bits, np.int32), np.empty(len(states), np.int64), np.empty(len(states), np.int32)
+    found = number = 0
     for row in range(len(states)):
         key = 0
         for position in range(len(columns)):
             key += terms[position, states[row, columns[position]]]
-        if key != last_key or not row:
-            if key not in numbers:
-                numbers[key] = len(numbers)
-            last_key, number = key, numbers[key]
+        if not row or key != keys[number]:
+            slot = key >> (64 - bits)
+            while slots[slot] and keys[slots[slot] - 1] != key:
+                slot = (slot + 1) & (len(slots) - 1)
+            if not slots[slot]:
+                keys[found] = key
+                slots[slot] = found = found + 1
+            number = slots[slot] - 1
         index[row] = number
-    return np.array(list(numbers)), index
+    return keys[:found].copy(), index

@@ -8,10 +8,9 @@ import numpy as np
 
 from ..transitions import Transitions
 from .nudges import Line, Nudges
-from .steering import byte_steps, coordinate_likeness, steering, step_directions
+from .steering import coordinate_likeness, joystick_response, steering
 
 UNSTEERED = 0.002  # nats for each step, granted to every byte
-REACTION_STEPS = 4  # a game may take so long to answer the joystick
 CANDIDATES = 28  # bytes that are nudged
 NUDGE = 12  # in the byte's units: far enough to tell a move from a change of pose
 UNSEEN = 0.1  # added to the share of nudges that move something, so that a byte may do without
@@ -80,8 +79,7 @@ def find_position(play: Transitions, action_names: Sequence[str], nudge: Nudge) 
     """`play` is random actions, each held for a few steps. The names say where each action pushes the joystick."""
     readings = _readings(play)
     play = Transitions(readings[np.arange(len(readings)), play.states], play.steps)
-    stick = np.array([[("RIGHT" in n) - ("LEFT" in n), ("DOWN" in n) - ("UP" in n)] for n in action_names])
-    response, steered = _response(play, stick[play.action]) ** 2, steering(play)
+    response, steered = joystick_response(play, action_names), steering(play)
     # In a maze the joystick may tell little about one coordinate, so a byte that is not steered can come second.
     promise = np.sqrt((steered + response.max(axis=0) * (steered > 0) + UNSTEERED) * coordinate_likeness(play))
     addresses = [int(address) for address in np.argsort(-promise, kind="stable")[:CANDIDATES] if promise[address]]
@@ -151,17 +149,3 @@ def _nearby_values(reading: np.ndarray, seen: np.ndarray) -> np.ndarray:
     distance = np.abs(reading.astype(int)[:, None] - reading[usable])
     wanted = min(NUDGE, np.ptp(seen) / 4)
     return usable[np.where(distance, np.abs(distance - wanted), 256).argmin(axis=1)]
-
-
-def _correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of each column of the first with each of the second. A constant column has 0."""
-    centred = [array - array.mean(axis=0) for array in (first, second)]
-    first, second = (array / (np.linalg.norm(array, axis=0) + 1e-9) for array in centred)
-    return first.T @ second
-
-
-def _response(play: Transitions, stick: np.ndarray) -> np.ndarray:
-    """The correlation of each joystick axis with each byte's direction, at the delay that suits it, [2, bytes]."""
-    delayed = np.hstack([np.roll(stick, delay, axis=0) for delay in range(REACTION_STEPS)])
-    by_delay = _correlation(delayed, step_directions(byte_steps(play))).reshape(REACTION_STEPS, 2, -1)
-    return np.take_along_axis(by_delay, np.abs(by_delay).argmax(axis=0)[None], axis=0)[0]

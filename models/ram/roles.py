@@ -1,16 +1,19 @@
 """Finds, from play alone, which RAM bytes say where the player is, in what context, and how it is moving."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..transitions import Transitions
 from .byte_histories import Episodes, combinations
 from .cell_counts import cells_in
 from .cells import Cells
-from .steering import JUMP
+from .steering import byte_steps, coordinate_likeness, correlation, joystick_response, steering, step_directions
 
 ADDRESSES = np.arange(128)
-SMALL_STEP = JUMP // 2  # a coordinate moves by at most this much in a step, except between rooms
-COORDINATE_VALUES = 16  # fewer values suggest a direction or an animation frame
+CHANCE = 25  # a squared correlation below this over the number of steps may be chance
+OTHER_STEERING = 0.1  # the weight of any dependence on the action, beside that on an axis of the joystick
+COPY = 0.3  # the squared correlation of two bytes' steps from which they tell the same
 
 MOTION_BYTES = 4
 MOTION_GAIN = 0.03  # nats of held-out likelihood for each step that a motion byte must add
@@ -18,28 +21,20 @@ MOTION_GROWTH = 2.5  # the largest factor by which it may multiply the states
 MOTION_STEPS = 50_000
 
 
-def coordinate_bytes(random_play: Transitions) -> np.ndarray:
-    """One or two bytes whose small steps depend most on the action: usually the player's x and y."""
-    change = (random_play.next_obs - random_play.obs).view(np.int8).astype(np.int16)
-    direction = (np.sign(change) * (np.abs(change) <= SMALL_STEP)).astype(np.float32)
-    values = np.array([np.count_nonzero(np.bincount(column)) for column in random_play.states.T])
-    gradual = np.count_nonzero(direction, axis=0) > 0.8 * np.count_nonzero(change, axis=0)
-    # A game without such bytes still gets its most controllable one.
-    weight = np.where(gradual & (values >= COORDINATE_VALUES), 1, 1e-6)
-    direction -= direction.mean(axis=0)
-    tries = np.bincount(random_play.action)
-    by_action = (random_play.action == np.flatnonzero(tries)[:, None]) / np.sqrt(tries[tries > 0])[:, None]
-
-    def explained() -> np.ndarray:
-        return ((by_action @ direction) ** 2).sum(axis=0) * weight
-
-    first = int((explained() + 1e-12 * values).argmax())
-    # Without what the first byte explains, its copies drop out.
-    moves = direction[:, first].copy()
-    direction -= np.outer(moves, moves @ direction / max(moves @ moves, 1e-9))
-    second = int(explained().argmax())
-    by_chance = direction[:, second].var() * len(by_action)
-    return np.array([first, second] if second != first and explained()[second] > 3 * by_chance else [first])
+def coordinate_bytes(random_play: Transitions, action_names: Sequence[str]) -> np.ndarray:
+    """One or two bytes that follow an axis of the joystick and move as a position does: the player's x and y."""
+    response, steered = joystick_response(random_play, action_names), steering(random_play)
+    likeness, by_chance = coordinate_likeness(random_play), CHANCE / len(random_play)
+    # A jump answers the button, not the stick.
+    scores = (
+        (response + OTHER_STEERING * steered) * likeness**1.5 * ((steered > 0) | (response.max(axis=0) > by_chance))
+    )
+    # A game without such bytes still gets one that changes.
+    axis, first = divmod(int((scores + 1e-12 * likeness).argmax()), len(ADDRESSES))
+    direction = step_directions(byte_steps(random_play)).astype(np.float32)
+    is_copy = correlation(direction[:, [first]], direction)[0] ** 2 >= COPY
+    across = scores[1 - axis] * ~is_copy * (response[axis] <= response[1 - axis] + by_chance)
+    return np.array([first, across.argmax()] if across.any() else [first])
 
 
 def progress_bytes(play: Transitions, cells: Cells) -> np.ndarray:

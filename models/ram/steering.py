@@ -1,12 +1,14 @@
 """Which RAM bytes the joystick steers, and which of them move as a position does."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..transitions import Transitions
 
 JUMP = 24  # a coordinate that moves further in a step has gone to another room
+REACTION_STEPS = 4  # a game may take so long to answer the joystick
 SURE = 20.0  # nats of evidence, over the whole play, before a byte counts as steered
 
 
@@ -59,3 +61,18 @@ def step_directions(changes: np.ndarray) -> np.ndarray:
 def is_jump(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     """For each byte. One that counts on below zero, as a speed does, has taken a small step."""
     return np.abs((after - before).view(np.int8).astype(np.int16)) > JUMP
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of each column of the first with each of the second. A constant column has 0."""
+    centred = [array - array.mean(axis=0) for array in (first, second)]
+    first, second = (array / (np.linalg.norm(array, axis=0) + 1e-9) for array in centred)
+    return first.T @ second
+
+
+def joystick_response(play: Transitions, action_names: Sequence[str]) -> np.ndarray:
+    """The squared correlation of each joystick axis with each byte's direction, at its best delay, [2, bytes]."""
+    stick = np.array([[("RIGHT" in n) - ("LEFT" in n), ("DOWN" in n) - ("UP" in n)] for n in action_names])[play.action]
+    delayed = np.hstack([np.roll(stick, delay, axis=0) for delay in range(REACTION_STEPS)])
+    by_delay = correlation(delayed, step_directions(byte_steps(play))) ** 2
+    return by_delay.reshape(REACTION_STEPS, 2, -1).max(axis=0)

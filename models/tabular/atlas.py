@@ -12,7 +12,7 @@ from ..ram.cell_counts import cells_in, example_of_each
 from ..ram.cells import Cells
 from ..transitions import NO_ACTION, Transitions
 from .deaths import find_deaths
-from .planning import TabularModel, count_model, dying_steps, survival
+from .planning import TabularModel, count_model, dying_steps, living_share, survival
 
 WHOLE_ROOM = 256  # a cell of this width has no position
 NEAR = 4  # the width of a group of places that can stand in for each other
@@ -26,7 +26,8 @@ NOTHING = np.empty(0, np.int64)
 class Atlas:
     """`cells` name the position and the room, and `motion` the other bytes of a place.
 
-    `place` numbers the place in each state of the play. `position`, `cell` and `room` number those of each place.
+    `place` numbers the place in each state of the play. `position`, `cell` and `room` number those of each place,
+    and `position_at` and `cell_at` those of each state.
     """
 
     def __init__(
@@ -35,36 +36,46 @@ class Atlas:
         self.play, self.cells, self.motion, self.actions = play, cells, motion, actions
         self.places, self.place = cells_in(play.states, cells, width=1, context=motion)
         self.examples = example_of_each(play.states, self.place)
+        self._groups: dict[tuple[int, bool], tuple[Cells, np.ndarray]] = {}
         self.position, self.cell, self.room = (self.group(width)[1] for width in (1, cells.width, WHOLE_ROOM))
+        self.position_at, self.cell_at = self.position[self.place], self.cell[self.place]
+        self.moved = self.position_at[1:] != self.position_at[:-1]
         steps = play.steps[:-1]
         self.acted, self.died = steps["action"] != NO_ACTION, steps["life_lost"] & lives
-        self.deaths = find_deaths(play, cells.coordinates, self.position[self.place], self.died)
-        self.dying = dying_steps(self.cell[self.place], self.died)
+        self.deaths = find_deaths(play, cells.coordinates, self.position_at, self.died)
+        self.dying = dying_steps(self.cell_at, self.died)
         # Whenever the counter drops, a way ends at the step that puts the player back.
         ending = steps["terminated"] | self.deaths.put_back
         moves = self.place[:-1], steps["action"], self.place[1:], ending, np.zeros_like(ending)
         self.model = count_model(*moves, (self.places.size, actions), least_chance)
         self.tries = np.bincount(self.model.state, self.model.tries, self.places.size)
 
-    def group(self, width: int, context: np.ndarray = NOTHING) -> tuple[Cells, np.ndarray]:
+    def group(self, width: int, motion: bool = False) -> tuple[Cells, np.ndarray]:
         """Coarser cells, and the one that each place is in."""
-        return cells_in(self.examples, self.cells, width=width, context=context)
+        if (width, motion) not in self._groups:
+            context = self.motion if motion else NOTHING
+            self._groups[width, motion] = cells_in(self.examples, self.cells, width=width, context=context)
+        return self._groups[width, motion]
 
-    def best_known(self, group: np.ndarray) -> np.ndarray:
+    def best_known(self, width: int, motion: bool = False) -> np.ndarray:
         """The place of each group that was most often tried and survived."""
-        order = np.lexsort((self.tries * self.safety, group))
-        return order[np.bincount(group).cumsum() - 1].astype(np.int32)
+        group = self.group(width, motion)[1]
+        best = np.empty(group.max() + 1, np.int32)
+        best[group[self._least_known_first]] = self._least_known_first
+        return best
+
+    @cached_property
+    def _least_known_first(self) -> np.ndarray:
+        return np.argsort(self.tries * self.safety, kind="stable")
 
     @cached_property
     def stand_in(self) -> np.ndarray:
-        near = self.group(NEAR, self.motion)[1]
-        return self.best_known(near)[near]
+        return self.best_known(NEAR, motion=True)[self.group(NEAR, motion=True)[1]]
 
     @cached_property
     def safety(self) -> np.ndarray:
         """How likely a player in each place is to live on. A deadly fall is rare for a reason, and no goal."""
-        visits = np.bincount(self.place)
-        living = 1 - np.bincount(self.place[self.dying], minlength=len(visits)) / visits
+        living = living_share(self.place, self.dying, self.places.size)
         return living * survival(replace(self.model, continuing=self.model.continuing @ sparse.diags_array(living)))
 
     @cached_property
@@ -77,8 +88,7 @@ class Atlas:
         kind = np.unique(self.examples[:, self.motion] @ 256 ** np.arange(len(self.motion)), return_inverse=True)[1]
         idle = np.flatnonzero((self.play.steps["action"][:-1] == NOOP) & ~self.dying[:-1])
         place, size = self.place[idle], self.places.size
-        stayed = self.position[place] == self.position[self.place[idle + 1]]
-        stays, tries = np.bincount(place, stayed, size), np.bincount(place, minlength=size)
+        stays, tries = np.bincount(place, ~self.moved[idle], size), np.bincount(place, minlength=size)
         alike = (np.bincount(kind, stays) / np.bincount(kind, tries).clip(1))[kind]
         return (stays + 4 * alike) / (tries + 4) > 0.4
 
@@ -88,7 +98,7 @@ class Atlas:
         model, outcomes = self.model, self.model.continuing.tocoo()
         order = np.argsort(outcomes.data, kind="stable")
         order = order[~self.doomed[outcomes.col[order]]]
-        table = np.full((self.places.size, self.actions), UNKNOWN)
+        table = np.full((self.places.size, self.actions), UNKNOWN, np.int32)
         table[model.state[outcomes.row[order]], model.action[outcomes.row[order]]] = outcomes.col[order]
         return table
 
@@ -114,7 +124,6 @@ class Atlas:
     @cached_property
     def danger(self) -> np.ndarray:
         """For each place, the share of moves into its cell that were fatal."""
-        position, cell, cells = self.position[self.place], self.cell[self.place[1:]], self.cell.max() + 1
-        moved = self.acted & ~self.deaths.scene & (position[1:] != position[:-1])
+        cell, cells, moved = self.cell_at[1:], self.cell.max() + 1, self.acted & ~self.deaths.scene & self.moved
         hits, moves = (np.bincount(cell[steps], minlength=cells) for steps in (self.deaths.hit & moved, moved))
         return (hits / (1 + moves))[self.cell]

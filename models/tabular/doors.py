@@ -21,10 +21,10 @@ class Contexts(NamedTuple):
 
 def context_after(atlas: Atlas, contexts: Contexts) -> np.ndarray:
     """[contexts, positions]: the context after arriving there, or UNKNOWN where the way has proved shut."""
-    context, position = contexts.of_states, atlas.position[atlas.place]
+    context, position = contexts.of_states, atlas.position_at
     shape = len(contexts.values), int(atlas.position.max()) + 1
     # A stay at one position counts as a whole, since taking a key may freeze the game for a while.
-    ends = np.flatnonzero(np.append((position[1:] != position[:-1]) | ~atlas.acted, True))
+    ends = np.flatnonzero(np.append(atlas.moved | ~atlas.acted, True))
     walked = atlas.acted[ends[:-1]] & ~atlas.dying[ends[1:]]
     left, stayed = ends[:-1][walked], ends[1:][walked]
     before, after, where = context[left], context[stayed], position[stayed]
@@ -53,7 +53,7 @@ def trust(atlas: Atlas, contexts: Contexts) -> np.ndarray:
 
     It is low where some byte's value was never seen in the cell, for all the play beside it.
     """
-    states, cell, cells = atlas.play.states, atlas.cell[atlas.place], int(atlas.cell.max()) + 1
+    states, cell, cells = atlas.play.states, atlas.cell_at, int(atlas.cell.max()) + 1
     moved = np.flatnonzero((cell[1:] != cell[:-1]) & atlas.acted & ~atlas.died)
     edges, counts = np.unique(cell[moved].astype(int) * cells + cell[moved + 1], return_counts=True)
     source, target = np.divmod(edges, cells)

@@ -52,9 +52,9 @@ class Layers:
     @cached_property
     def table(self) -> LayeredPlaces:
         atlas = self.atlas
-        groups = [atlas.group(NEAR, atlas.motion), atlas.group(atlas.cells.width)]
-        lookups = [atlas.places, *(lookup for lookup, _ in groups)]
-        stand_ins = [np.arange(atlas.places.size, dtype=np.int32), *(atlas.best_known(group) for _, group in groups)]
+        groups = (NEAR, True), (atlas.cells.width, False)
+        lookups = [atlas.places, *(atlas.group(*group)[0] for group in groups)]
+        stand_ins = [np.arange(atlas.places.size, dtype=np.int32), *(atlas.best_known(*group) for group in groups)]
         return LayeredPlaces(lookups, stand_ins, self._rank, self._seen, self._offset, len(self.place))
 
     def model(self) -> TabularModel:
@@ -84,7 +84,7 @@ class Layers:
         Visits count under the rarest single byte of a context, so that a new combination of known values is known.
         """
         atlas, contexts, factor = self.atlas, self._contexts, np.ones(len(self.place))
-        entered = np.flatnonzero(np.diff(atlas.cell[atlas.place], prepend=-1))
+        entered = np.flatnonzero(np.diff(atlas.cell_at, prepend=-1))
         values = atlas.play.states[entered[:, None], contexts.addresses].T.astype(int)
         for width in atlas.cells.width, REGION * atlas.cells.width, WHOLE_ROOM:
             group = atlas.group(width)[1]

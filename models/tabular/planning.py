@@ -85,10 +85,9 @@ def dying_steps(cell: np.ndarray, life_lost: np.ndarray) -> np.ndarray:
     return dying
 
 
-def living_share(state: np.ndarray, cell: np.ndarray, life_lost: np.ndarray, states: int) -> np.ndarray:
+def living_share(state: np.ndarray, dying: np.ndarray, states: int) -> np.ndarray:
     """The share of each state's visits that are not part of a death."""
-    dying = np.bincount(state[dying_steps(cell, life_lost)], minlength=states)
-    return 1 - dying / np.bincount(state, minlength=states).clip(1)
+    return 1 - np.bincount(state[dying], minlength=states) / np.bincount(state, minlength=states).clip(1)
 
 
 def value_iteration(

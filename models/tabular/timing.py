@@ -28,7 +28,9 @@ SHIFTS = 4  # a phase is five neighboring bits of a byte
 class Clocks(NamedTuple):
     bit: np.ndarray  # [rooms], the lowest bit of the phase, counted through the RAM
     following: np.ndarray  # [rooms, phases], the likeliest next phase; -1 for one that was not seen
-    risk: np.ndarray  # [places, phases], the chance that a move towards the place is fatal
+    spot: np.ndarray  # [places]
+    risk: np.ndarray  # [spots, phases], the chance that a move towards the spot is fatal
+    restful: np.ndarray  # [places], whether it is safe in every phase
 
 
 def find_clocks(atlas: Atlas) -> Clocks:
@@ -36,11 +38,11 @@ def find_clocks(atlas: Atlas) -> Clocks:
     spot_of = atlas.group(SPOT)[1]
     # A hit stops the player short, so a risk belongs to the spot that the move was heading for.
     heading = atlas.likeliest[atlas.place[:-1], atlas.play.steps["action"][:-1]]
-    spot, position = spot_of[np.where(heading == UNKNOWN, atlas.place[1:], heading)], atlas.position[atlas.place]
+    spot = spot_of[np.where(heading == UNKNOWN, atlas.place[1:], heading)]
     hit, living = atlas.deaths.hit, atlas.acted & ~atlas.deaths.scene
     deaths = np.bincount(spot[hit], minlength=spot_of.max() + 1)
     exposed = np.flatnonzero(living & (deaths[spot] > 0))
-    standing = np.flatnonzero(living & ~hit & (position[1:] == position[:-1]))
+    standing = np.flatnonzero(living & ~hit & ~atlas.moved)
     room_of_exposed, room_of_standing = atlas.room[atlas.place[exposed]], atlas.room[atlas.place[standing]]
 
     bit, following, risk = np.zeros(rooms, np.int16), np.full((rooms, PHASES), -1), np.zeros((len(deaths), PHASES))
@@ -59,17 +61,22 @@ def find_clocks(atlas: Atlas) -> Clocks:
             bit[room] = 8 * ticking[column] + shift
             following[room] = np.where(moves.any(axis=1), moves.argmax(axis=1), -1)
             risk[spots] = _risks(phase, at, hit[steps], len(spots))
-    return Clocks(bit, following, risk[spot_of])
+    return Clocks(bit, following, spot_of, risk, (risk.max(axis=1) < RESTFUL)[spot_of])
 
 
-def waits(layers: Layers, clocks: Clocks, actions: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """[states, options]: a bit for each phase in which the option had better stand than go on."""
-    atlas = layers.atlas
-    heading = atlas.likeliest[layers.place[:, None], actions]
-    onward = layers.state(layers.context[:, None], heading)
+def waits(
+    atlas: Atlas, clocks: Clocks, actions: np.ndarray, values: np.ndarray, layers: Layers | None = None
+) -> np.ndarray:
+    """[states, options]: a bit for each phase in which the option had better stand than go on.
+
+    Without `layers`, the states are the places.
+    """
+    place = layers.place if layers else np.arange(len(values))
+    heading = atlas.likeliest[place[:, None], actions]
+    onward = layers.state(layers.context[:, None], heading) if layers else heading
     onward = np.where((values > 0) & (heading != UNKNOWN), onward, np.arange(len(values))[:, None])
-    resting = atlas.can_stand & (clocks.risk.max(axis=1) < RESTFUL)
-    return _waits(onward, layers.place, atlas.room, resting, clocks.following, clocks.risk)
+    resting = atlas.can_stand & clocks.restful
+    return _waits(onward, place, atlas.room, resting, clocks.following, clocks.spot, clocks.risk)
 
 
 def _is_regular(before: np.ndarray, after: np.ndarray) -> bool:
@@ -83,42 +90,48 @@ def _sample(rows: np.ndarray, size: int) -> np.ndarray:
 
 @compiled
 def _fit(phase: np.ndarray, spot: np.ndarray, died: np.ndarray, spots: int) -> tuple[np.ndarray, ...]:
-    """Visits and deaths by spot and phase, each spot's rate of death, and the deaths that those make due by phase."""
-    visits, deaths = np.zeros((spots, PHASES)), np.zeros((spots, PHASES))
-    for step in range(len(phase)):
-        visits[spot[step], phase[step]] += 1
-        deaths[spot[step], phase[step]] += died[step]
+    """Each spot's rate of death, the deaths in each phase, and those that the rates make due there."""
+    at_spot, in_phase = np.bincount(spot, died, spots), np.bincount(phase, died, PHASES)
     factor, rate, due = np.ones(PHASES), np.zeros(spots), np.zeros(PHASES)
     for _ in range(FITS):
-        rate = deaths.sum(axis=1) / ((visits * factor).sum(axis=1) + 1)
-        due = (visits * rate.reshape(-1, 1)).sum(axis=0)
-        factor = (deaths.sum(axis=0) + 0.5) / (due + 0.5)
-    return visits, deaths, rate, due
+        exposure, due = np.ones(spots), np.zeros(PHASES)
+        for step in range(len(phase)):
+            exposure[spot[step]] += factor[phase[step]]
+        rate = at_spot / exposure
+        for step in range(len(phase)):
+            due[phase[step]] += rate[spot[step]]
+        factor = (in_phase + 0.5) / (due + 0.5)
+    return rate, in_phase, due
 
 
 def _risks(phase: np.ndarray, spot: np.ndarray, died: np.ndarray, spots: int) -> np.ndarray:
     """[spots, phases]. Where a pair has few visits, its risk is the spot's times the phase's."""
-    visits, deaths, rate, due = _fit(phase, spot, died, spots)
-    prior = np.outer(rate, (deaths.sum(axis=0) + 0.5) / (due + 0.5)).clip(max=0.95)
+    rate, in_phase, due = _fit(phase, spot, died, spots)
+    prior = np.outer(rate, (in_phase + 0.5) / (due + 0.5)).clip(max=0.95)
+    visits, deaths = (np.bincount(spot * PHASES + phase, n, prior.size).reshape(prior.shape) for n in (None, died))
     return (deaths + PRIOR * prior) / (visits + PRIOR)
 
 
 @compiled
 def _gains(columns: np.ndarray, spot: np.ndarray, died: np.ndarray, spots: int) -> np.ndarray:
     """[columns, shifts]: by how much each phase makes `_risks` better on each step, fitted without that step."""
-    likelihood = np.zeros((len(columns), SHIFTS + 1))
+    likelihood, counts = np.zeros((len(columns), SHIFTS + 1)), np.zeros((spots, PHASES, 2), np.int32)
     for column in range(len(columns)):
         for shift in range(SHIFTS + 1):
             phase = (columns[column] >> (shift if shift < SHIFTS else 8)) % PHASES
-            visits, deaths, rate, due = _fit(phase, spot, died, spots)
-            in_phase = deaths.sum(axis=0)
-            for s in range(spots):
-                for p in range(PHASES):
-                    for outcome, count in enumerate((visits[s, p] - deaths[s, p], deaths[s, p])):
-                        if count:
-                            prior = min(rate[s] * (in_phase[p] - outcome + 0.5) / (due[p] + 0.5), 0.95)
-                            risk = (deaths[s, p] - outcome + PRIOR * prior) / (visits[s, p] - 1 + PRIOR)
-                            likelihood[column, shift] += count * np.log(risk if outcome else 1 - risk)
+            rate, in_phase, due = _fit(phase, spot, died, spots)
+            for step in range(len(spot)):
+                counts[spot[step], phase[step], int(died[step])] += 1
+            # Each pair of spot and phase is taken at its first step, and cleared.
+            for step in range(len(spot)):
+                s, p = spot[step], phase[step]
+                lived, deaths = counts[s, p, 0], counts[s, p, 1]
+                for outcome, count in enumerate((lived, deaths)):
+                    if count:
+                        prior = min(rate[s] * (in_phase[p] - outcome + 0.5) / (due[p] + 0.5), 0.95)
+                        risk = (deaths - outcome + PRIOR * prior) / (lived + deaths - 1 + PRIOR)
+                        likelihood[column, shift] += count * np.log(risk if outcome else 1 - risk)
+                        counts[s, p, outcome] = 0
     return likelihood[:, :SHIFTS] - likelihood[:, SHIFTS:]
 
 
@@ -129,6 +142,7 @@ def _waits(
     room: np.ndarray,
     resting: np.ndarray,
     following: np.ndarray,
+    spot: np.ndarray,
     risk: np.ndarray,
 ) -> np.ndarray:
     """Follows each option from each resting place to the next, once for every phase in which it could set out."""
@@ -147,7 +161,7 @@ def _waits(
                 if beyond > BEYOND or resting[place[state]] or room[place[state]] != here:
                     break
                 for first in range(PHASES):
-                    chance[first] *= 1 - risk[place[state], phase[first]]
+                    chance[first] *= 1 - risk[spot[place[state]], phase[first]]
                     phase[first] = max(following[here, phase[first]], 0)
             least = WORTH_WAITING * chance.max()
             for first in range(PHASES):

@@ -1,5 +1,6 @@
 """The two ways to a strategy. Both learn from all the play, whoever made it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -37,11 +38,11 @@ class Learner(Protocol):
 class PlanLearner:
     """Plans anew from all the play, but only in the rounds in which it is asked."""
 
-    def __init__(self, random_play: Transitions, actions: int) -> None:
+    def __init__(self, random_play: Transitions, action_names: Sequence[str]) -> None:
         # This loads Numba.
         from ...models.agent.places import first_places
 
-        self._places, self._actions = first_places(random_play), actions
+        self._places, self._actions = first_places(random_play, action_names), len(action_names)
 
     def learn(self, play: Trace, progress: float, rng: np.random.Generator) -> None:
         self._play, self._planner = play, None

@@ -42,7 +42,7 @@ class PlacePlanner(ValueIteration):
         clock, masks = np.zeros(len(values), np.int16), np.zeros(values.shape, np.uint32)
         if config.timing:
             clocks = find_clocks(atlas)
-            clock, masks = clocks.bit[atlas.room[layers.place]], waits(layers, clocks, actions, values)
+            clock, masks = clocks.bit[atlas.room[layers.place]], waits(atlas, clocks, actions, values, layers)
         doomed = atlas.doomed[layers.place]
         actions[doomed], values[doomed] = NOOP, HOLDING_ON
         tables = actions, values.astype(np.float32), None, clock, masks

@@ -8,7 +8,7 @@ from ...models.objectives import Objective, PlannedPotentials, ScaledPurposes
 from ...models.options import TabularOptions, signed_purposes
 from ...models.purposes.base import Purposes
 from ...models.ram.cell_counts import example_of_each
-from ...models.tabular.planning import TabularModel, count_model, living_share, survival, value_iteration
+from ...models.tabular.planning import TabularModel, count_model, dying_steps, living_share, survival, value_iteration
 from ...models.transitions import Transitions
 from .base import Behavior
 
@@ -67,7 +67,7 @@ def planning_problem(
     if not config.lives:
         return model, potentials, ScaledPurposes(purpose, sign)
     # States in a deadly fall are rare for a reason, and no goal.
-    alive = survival(model) * living_share(state, cell.astype(np.int32)[state], steps["life_lost"], table.size)
+    alive = survival(model) * living_share(state, dying_steps(cell[state], steps["life_lost"]), table.size)
     potentials = np.where(potentials > 0, potentials * alive[:, None] ** 2, potentials)
     potentials /= np.abs(potentials).max(axis=0).clip(1e-300)
     return model, potentials, PlannedPotentials(table, potentials.T)

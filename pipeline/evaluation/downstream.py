@@ -69,7 +69,7 @@ class Downstream:
         else:
             earlier = Trace.join([collected, self.contents.training.experience]).sort_by_game()
             exploration = explorers.with_options(self.plan.parts, config, self.contents)
-        learners = [PlanLearner(collected.transitions, actions), network] if world.has_ram else [network]
+        learners = [PlanLearner(collected.transitions, world.action_names), network] if world.has_ram else [network]
         steps = earlier.frames // world.frame_skip
         standing = Standing(steps, min(steps / (len(earlier) - steps), self._longest))
         store = GrowingTrace(earlier, int(1.1 * budget))

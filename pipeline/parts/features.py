@@ -42,7 +42,7 @@ class FeatureMap(ABC):
 def feature_map(config: FeaturesConfig, world: World, hidden: Sequence[int], inherited: Inherited) -> FeatureMap:
     if isinstance(config, CellFeatures):
         require(world.has_ram, "features=cells finds cells in Atari RAM; it needs env=atari.")
-        return FoundCells(config, hidden)
+        return FoundCells(config, hidden, world.action_names)
     if isinstance(config, ProtoValueFeatures):
         require(
             not world.has_ram and not world.state_count,
@@ -114,8 +114,8 @@ class ProtoValues(FeatureMap):
 class FoundCells(FeatureMap):
     one_hot = ram_cells = True
 
-    def __init__(self, config: CellFeatures, hidden: Sequence[int]) -> None:
-        self._config, self._hidden = config, hidden
+    def __init__(self, config: CellFeatures, hidden: Sequence[int], action_names: Sequence[str]) -> None:
+        self._config, self._hidden, self._action_names = config, hidden, action_names
 
     def fit(self, transitions: Transitions, previous: Features | None, rng: np.random.Generator) -> Features:
         # These load Numba, which takes half a second.
@@ -124,7 +124,9 @@ class FoundCells(FeatureMap):
         from ...models.ram.rooms import room_byte
 
         # Coordinates are found once, in random play: later actions depend on the state, and so on everything.
-        found = previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions)
+        found = (
+            previous.coordinates if isinstance(previous, Cells) else coordinate_bytes(transitions, self._action_names)
+        )
         require(len(np.setdiff1d(found, self._hidden)), NO_CHANGE)
         cells = Cells.unseen(found, self._config.width)
         if self._config.context:
