@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ..features.maps import UNKNOWN
 from ..ram.cell_counts import REGION, cells_in, example_of_each
+from ..transitions import NO_OPTION
 from .atlas import BORROWED, NEAR, NOTHING, WHOLE_ROOM, Atlas
 from .doors import ANY, Contexts, context_after, trust
 from .places import LayeredPlaces
@@ -73,6 +74,12 @@ class Layers:
         shape = len(pair), len(self.place)
         outcomes = sparse.csr_array((chance, target, rows.indptr), shape), sparse.csr_array(shape), moves.failing[pair]
         return TabularModel(state, moves.action[pair], moves.tries[pair], *outcomes)
+
+    def starts(self) -> np.ndarray:
+        """The states of the first, random play, but for those of a death."""
+        atlas = self.atlas
+        steps = np.append(atlas.play.steps["option"] != NO_OPTION, True).argmax()
+        return self.state(self._contexts.of_states[:steps], atlas.place[:steps])[~atlas.dying[:steps]]
 
     def real_actions(self, actions: np.ndarray) -> np.ndarray:
         stand_in = self.state(self.context, self.atlas.stand_in[self.place])

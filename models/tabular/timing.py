@@ -14,7 +14,7 @@ SPOT = 2  # the width of a cell that has a risk of its own
 SAMPLE = 8000  # the most steps of a room from which its clock is found
 LEAST_DEATHS = 8
 LEAST_GAIN = 6.0  # nats of held-out likelihood that a clock must add
-TICKING = 0.2  # the least share of steps in which it changes while the player stands
+TICKING = 0.5  # the least share of steps at which the player stands and it is about to change
 NOTICE = 6  # steps by which it must foretell a death, unlike a byte that only says that a gate is shut
 FITS = 4  # rounds of fitting the risk as a factor for the spot times one for the phase
 PRIOR = 3.0  # visits that this product is worth
@@ -48,7 +48,8 @@ def find_clocks(atlas: Atlas) -> Clocks:
     bit, following, risk = np.zeros(rooms, np.int16), np.full((rooms, PHASES), -1), np.zeros((len(deaths), PHASES))
     for room in np.flatnonzero(np.bincount(room_of_exposed, hit[exposed]) >= LEAST_DEATHS):
         steps, still = exposed[room_of_exposed == room], _sample(standing[room_of_standing == room], SAMPLE // 4)
-        ticking = np.flatnonzero((states[still] != states[still + 1]).sum(axis=0) > TICKING * len(still))
+        soon = (still + NOTICE).clip(max=len(states) - 1)
+        ticking = np.flatnonzero((states[still] != states[soon]).sum(axis=0) > TICKING * len(still))
         ticking = np.array([byte for byte in ticking if _is_regular(states[still, byte], states[still + 1, byte])], int)
         spots, at = np.unique(spot[steps], return_inverse=True)
         some = _sample(np.arange(len(steps)), SAMPLE)

@@ -27,6 +27,9 @@ class Behavior(ABC):
         """Returns a point of each learning curve, with a value for each option."""
         return {}
 
+    def finish(self, purposes: Purposes, transitions: Transitions) -> None:  # noqa: B027
+        """After the last cycle, whose options are for use and no longer for exploring."""
+
     def forget(self) -> None:  # noqa: B027
         """Old rows have left the store, so the others have moved."""
 

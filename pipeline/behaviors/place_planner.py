@@ -1,5 +1,7 @@
 """The cycle's eigenbehaviors on Atari: plans on exact places, since cells are too coarse to plan a jump on."""
 
+from functools import partial
+
 import numpy as np
 
 from ...models.objectives import PlannedPotentials
@@ -10,6 +12,7 @@ from ...models.ram.roles import motion_bytes, progress_bytes
 from ...models.tabular.atlas import NOTHING, Atlas
 from ...models.tabular.layers import Layers
 from ...models.tabular.planning import value_iteration
+from ...models.tabular.reach import within_reach
 from ...models.tabular.timing import find_clocks, waits
 from ...models.transitions import Transitions
 from .value_iteration import ValueIteration
@@ -23,6 +26,12 @@ class PlacePlanner(ValueIteration):
     _motion: np.ndarray | None = None
 
     def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
+        self._plan(purposes, transitions, for_use=False)
+
+    def finish(self, purposes: Purposes, transitions: Transitions) -> None:
+        self._plan(purposes, transitions, for_use=True)
+
+    def _plan(self, purposes: Purposes, transitions: Transitions, for_use: bool) -> None:
         config, cells, play = self._config, purposes.features, transitions.without_bytes(purposes.hidden)
         assert isinstance(cells, Cells)
         if self._motion is None:
@@ -36,7 +45,11 @@ class PlacePlanner(ValueIteration):
         worth = atlas.safety**2 * np.where(atlas.can_stand, 1, IN_PASSING)
         potentials = np.where(goals > 0, goals * worth[:, None], goals)[layers.place]
         potentials *= layers.freshness()[:, None]
-        actions, values = value_iteration(layers.model(), potentials, config.discount, config.tolerance)
+        solve = partial(value_iteration, layers.model(), discount=config.discount, tolerance=config.tolerance)
+        # The rarest places are worth a try while exploring, but few tries arrive. One option goes on trying.
+        if for_use and len(purpose) > 1 and goals.min() >= 0:
+            potentials[:, 1:] = within_reach(potentials[:, 1:], layers.starts(), solve)
+        actions, values = solve(potentials)
         actions = layers.real_actions(actions)
 
         clock, masks = np.zeros(len(values), np.int16), np.zeros(values.shape, np.uint32)

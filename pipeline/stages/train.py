@@ -69,6 +69,7 @@ def train(
                     bar.update()
                     if checkpoint and done < total and checkpoint.is_due() and (saved := books.state(done, arena)):
                         checkpoint.save(saved)
+    behavior.finish(cycle.purposes, store.trace.transitions)
     return behavior.options(), books.training(with_knowledge=config.cycles != 1)
 
 
