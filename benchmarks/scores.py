@@ -57,7 +57,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", nargs="+", default=list(BUDGETS))
     parser.add_argument("--frames", help=f"for every game; otherwise {BUDGETS}, and 10M for other games")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[11, 12, 13, 14, 15])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[41, 42, 43, 44, 45])
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--tests", type=int, default=4, help="points of each curve; they do not change the score")
     parser.add_argument("--jobs", type=int, default=cpu_count())

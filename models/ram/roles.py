@@ -18,6 +18,7 @@ COPY = 0.3  # the squared correlation of two bytes' steps from which they tell t
 MOTION_BYTES = 4
 MOTION_GAIN = 0.03  # nats of held-out likelihood for each step that a motion byte must add
 MOTION_GROWTH = 2.5  # the largest factor by which it may multiply the states
+LEAST_VISITS = 2  # of the mean place. Once most are seen once, any byte adds few more and would seem cheap
 MOTION_STEPS = 50_000
 
 
@@ -75,7 +76,8 @@ def motion_bytes(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
         for byte in np.flatnonzero(np.ptp(obs, axis=0)):
             finer = combinations(state, obs[:, byte])
             growth = (finer.max() + 1) / (state.max() + 1)
-            if 1 < growth <= MOTION_GROWTH and (gain := np.log(predict(finer, by_place)).mean() - fit) >= MOTION_GAIN:
+            affordable = 1 < growth <= MOTION_GROWTH and finer.max() < len(obs) / LEAST_VISITS
+            if affordable and (gain := np.log(predict(finer, by_place)).mean() - fit) >= MOTION_GAIN:
                 trials.append((gain / np.log(growth + 0.1), byte, finer))
         if not trials:
             break

@@ -1,5 +1,7 @@
 """Finds, from play alone, the RAM byte that numbers the room."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
@@ -44,6 +46,19 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     there = np.flatnonzero((side[1:] == -side[:-1]).all(axis=1) & (ends[1:] == ends[:-1]))
     restored = (before[there] == after[there + 1]).sum(axis=0) / max(len(there), 1)
     found = found[restored[found] > 0.5]
-    for measure, share in (at_doors, OF_DOORS), (purity, PUREST), (restored, PUREST):
-        found = found[measure[found] >= share * measure[found].max(initial=0)]
-    return np.array(sorted(found, key=lambda byte: (len(set(after[:, byte])), at_doors[byte]))[-1:], np.int64)
+    purest = found = found[at_doors[found] >= OF_DOORS * at_doors[found].max(initial=0)]
+    for measure in purity, restored:
+        purest = purest[measure[purest] >= PUREST * measure[purest].max(initial=0)]
+    if not len(purest):
+        return purest
+
+    def determines(byte: int, other: int) -> bool:
+        pairs = np.bincount(after[:, byte].astype(int) * 256 + after[:, other], minlength=256**2)
+        return pairs.reshape(256, 256).max(axis=1).sum() >= PUREST * len(after)
+
+    def finest(addresses: Iterable[int]) -> int:
+        return max(addresses, key=lambda byte: (len(np.unique(after[:, byte])), at_doors[byte], byte))
+
+    # A passage that does not move the player makes the room's byte less pure than its scenery's, which it determines.
+    best = finest(purest)
+    return np.array([finest(byte for byte in found if determines(byte, best))], np.int64)

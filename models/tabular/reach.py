@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-RELIABLE = 0.4  # the least chance of arriving, after the plan's discount and doubt, and within one life
+RELIABLE = 0.5  # the least chance of arriving, after the plan's discount and doubt, and within one life
 COMMON = 0.03  # places that hold more than this share of the starts are no goal, however sure
 HALVINGS = 8
 UNIT = 1e3  # of a trial's potentials, so that small chances are solved well

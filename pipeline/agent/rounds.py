@@ -17,9 +17,9 @@ from .episodes import Explorer, Outing, play
 from .explorers import Exploration
 from .learners import Learner
 
-ROUNDS = 96  # a round takes about this share of the budget at most,
+ROUNDS = 48  # a round takes about this share of the budget at most,
 ROUND_STEPS = 6000  # and less in a long run: this many steps,
-GROWTH = 0.025  # or this share of those so far
+GROWTH = 0.04  # or this share of those so far
 PLAYOFF = 0.05  # the share of the budget that is left for trials of the shortlist
 RESTING = 4  # of so many episodes of the best strategy, one rests to the end
 CHALLENGE = 4  # the learner that trails has one trial in so many rounds

@@ -46,9 +46,9 @@ class PlacePlanner(ValueIteration):
         potentials = np.where(goals > 0, goals * worth[:, None], goals)[layers.place]
         potentials *= layers.freshness()[:, None]
         solve = partial(value_iteration, layers.model(), discount=config.discount, tolerance=config.tolerance)
-        # The rarest places are worth a try while exploring, but few tries arrive. One option goes on trying.
-        if for_use and len(purpose) > 1 and goals.min() >= 0:
-            potentials[:, 1:] = within_reach(potentials[:, 1:], layers.starts(), solve)
+        # The rarest places are worth a try while exploring, but few tries arrive.
+        if for_use and goals.min() >= 0:
+            potentials = within_reach(potentials, layers.starts(), solve)
         actions, values = solve(potentials)
         actions = layers.real_actions(actions)
 
