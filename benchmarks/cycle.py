@@ -12,7 +12,6 @@ from loky import ProcessPoolExecutor, as_completed, cpu_count
 from tables import Row
 from tabulate import tabulate
 
-from eigenoptions.models.statistics import in_units, interquartile_mean, ratio_verdict, with_interval
 from eigenoptions.pipeline import Result, run
 from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.annotations import NO_CELL
@@ -35,7 +34,7 @@ METHODS = {
     "no greed": f"{CYCLE} explore.greed=0",
     "dqn": "experiment=explore_dqn until=train explore.frames={}",
 }
-BUDGETS = {"montezuma_revenge": "2M"} | dict.fromkeys(["private_eye", "adventure", "superman"], "1M")
+BUDGETS = {"montezuma_revenge": "2M"} | dict.fromkeys(["pitfall", "venture", "hero", "adventure"], "1M")
 
 
 def measure(game: str, frames: str, method: str, seed: int) -> Row:
@@ -70,13 +69,7 @@ def summary(rows: list[Row]) -> list[Row]:
     for method, theirs in cells.items():
         if games := sorted(ours.keys() & theirs.keys()):
             samples = [[np.array(each[game]) for game in games] for each in (ours, theirs)]
-            ratio, low, high = with_interval(
-                lambda first, second: interquartile_mean(in_units(first, second)),
-                *samples,
-                rng=np.random.default_rng(0),
-            )
-            numbers = {"ratio": ratio, "low": low, "high": high, "verdict": ratio_verdict(low, high)}
-            lines.append({"over": method, "games": "; ".join(games)} | numbers)
+            lines.append({"over": method, "games": "; ".join(games)} | tables.ratio_columns(*samples))
     return lines
 
 

@@ -14,7 +14,6 @@ from matplotlib.ticker import FixedLocator
 from tables import Row
 from tabulate import tabulate
 
-from eigenoptions.models.statistics import in_units, interquartile_mean, ratio_verdict, with_interval
 from eigenoptions.pipeline import run
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
 from eigenoptions.pipeline.rollout.workers import ONE_THREAD
@@ -59,11 +58,8 @@ def summary(rows: list[Row]) -> list[Row]:
         chosen = [row for row in rows if (row["game"] in TUNED_ON) == tuned]
         for column, baseline in ((each, other) for each in MEASURES for other in BASELINES if chosen):
             samples = [[*by_game(chosen, f"{column}, {method}").values()] for method in ("eigenoptions", baseline)]
-            value, low, high = with_interval(
-                lambda ours, theirs: interquartile_mean(in_units(ours, theirs)), *samples, rng=np.random.default_rng(0)
-            )
             labels = {"games": f"{len(samples[0])} {name}", "measure": column, "over": baseline}
-            lines.append(labels | {"ratio": value, "low": low, "high": high, "verdict": ratio_verdict(low, high)})
+            lines.append(labels | tables.ratio_columns(*samples))
     return lines
 
 

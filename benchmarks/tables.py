@@ -4,7 +4,10 @@ import csv
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock
+
+from eigenoptions.models.statistics import Scores, in_units, interquartile_mean, ratio_verdict, with_interval
 
 TABLES = Path(__file__).parents[1] / "runs" / "reference"
 FIGURES = TABLES.parents[1] / "docs" / "figures"
@@ -29,3 +32,11 @@ def add(path: Path, row: Row, key: tuple[str, ...]) -> None:
     with FileLock(path.parents[1] / f".{path.name}.lock"):
         rows = {tuple(str(each[name]) for name in key): each for each in [*read(path), row]}
         write(path, [rows[values] for values in sorted(rows)])
+
+
+def ratio_columns(ours: Scores, theirs: Scores) -> Row:
+    """The interquartile mean of our runs, each over their mean in its game, with its interval and verdict."""
+    ratio, low, high = with_interval(
+        lambda first, second: interquartile_mean(in_units(first, second)), ours, theirs, rng=np.random.default_rng(0)
+    )
+    return {"ratio": ratio, "low": low, "high": high, "verdict": ratio_verdict(low, high)}

@@ -72,7 +72,7 @@ evaluate:
     tests: 8        # evenly spaced measurements of the agent's score
     episodes: 30    # fresh episodes, whose mean is the final score
     controls: [epsilon_greedy, ez_greedy]  # the same agent with these in place of options
-    updates: 12000  # gradient steps of the agent's DQN
+    updates: 20000  # gradient steps of the agent's DQN; fewer while its plans score far more
     discount: 0.99  # of that DQN's returns
     hidden: [128, 128] # widths of its layers
     batch_size: 128 # transitions in each of its updates

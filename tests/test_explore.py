@@ -17,6 +17,8 @@ from eigenoptions.models.ram.rooms import room_byte
 from eigenoptions.models.tabular.planning import count_model, dying_steps, living_share, survival, value_iteration
 from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
 from eigenoptions.pipeline.cycle import schedule
+from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
+from eigenoptions.pipeline.envs.atari import Atari
 
 X, Y, COPY_OF_X, CLOCK, ENEMY, ROOM, KEY, LIVES, WIND = range(10, 19)
 ROOMS = replace(Cells.unseen(np.array([X, Y]), 4), room=np.array([ROOM]))
@@ -50,6 +52,26 @@ def test_roles_of_bytes_are_found(toy_game):
     assert room_byte(toy_game, coordinates).tolist() == [ROOM]
     assert progress_bytes(toy_game, ROOMS).tolist() == [KEY]
     assert motion_bytes(toy_game, coordinates).tolist() == [WIND]
+
+
+def test_a_room_is_not_taken_for_its_scenery(toy_game):
+    """Two rooms look alike, and a few passages between them do not move the player."""
+    states, scenery = toy_game.states.copy(), WIND + 1
+    states[:, scenery] = states[:, ROOM] == 1
+    for start in range(300, len(states), 3 * 601):
+        stay = states[start : start + 9, ROOM]
+        stay[stay == 2] = 0
+    assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
+
+
+@pytest.mark.parametrize("game", ["alien", "jamesbond", "pitfall"])
+def test_the_position_is_the_annotated_one(run_here, game):
+    settings = "experiment=explore", f"env.game={game}", "collect.frames=32k", "until=collect", "workers=1"
+    play = run_here(*settings).transitions
+    found = coordinate_bytes(play, Atari(game, 4, 0.25, 1000).action_names)
+    assert np.array_equal(
+        np.sort(play.states[:, found], axis=1), np.sort(ANNOTATIONS[game].position(play.states), axis=1)
+    )
 
 
 def test_a_hidden_byte_is_no_context(toy_game):

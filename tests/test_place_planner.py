@@ -1,5 +1,6 @@
 """The cycle's planner, in made-up corridors whose best play is known."""
 
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -9,6 +10,8 @@ from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.ram.cell_counts import cells_in
 from eigenoptions.models.ram.cells import Cells
 from eigenoptions.models.tabular.deaths import find_deaths
+from eigenoptions.models.tabular.planning import count_model, value_iteration
+from eigenoptions.models.tabular.reach import RELIABLE, within_reach
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.place_planner import PlacePlanner
 from eigenoptions.pipeline.config import compose
@@ -95,3 +98,14 @@ def test_a_death_is_the_same_whenever_the_counter_drops(counted_at):
     states, steps = np.array([ram(each, 0) for each in x]), np.zeros(len(x), STEP)
     found = find_deaths(Transitions(states, steps), np.array([X]), x, np.arange(6) == counted_at)
     assert [np.flatnonzero(flags).tolist() for flags in found] == [[1], [2, 3, 4], [4]]
+
+
+@pytest.mark.parametrize("only_the_end", [False, True])
+def test_a_saved_goal_is_the_furthest_that_is_reliably_reached(only_the_end):
+    """One in five steps along this chain is fatal."""
+    state, nothing = np.repeat(np.arange(9), 5), np.zeros(45, int)
+    model = count_model(state, nothing, state + 1, nothing > 0, np.arange(45) % 5 == 0, (10, 1))
+    potentials = 2.0 ** np.arange(10)[:, None] * (np.arange(10)[:, None] >= 9 * only_the_end)
+    goal = within_reach(potentials, np.array([0]), partial(value_iteration, model, discount=0.999))[:, 0]
+    furthest = int(np.log(RELIABLE) / np.log(0.8))
+    assert np.flatnonzero(goal).tolist() == list(range(furthest, 10)) and len(set(goal)) == 2

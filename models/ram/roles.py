@@ -28,7 +28,7 @@ def coordinate_bytes(random_play: Transitions, action_names: Sequence[str]) -> n
     likeness, by_chance = coordinate_likeness(random_play), CHANCE / len(random_play)
     answers = (steered > 0) | (response.max(axis=0) > by_chance)
     # A jump answers the button, not the stick.
-    scores = (response + OTHER_STEERING * steered) * likeness**1.5 * answers
+    scores = (response + OTHER_STEERING * steered) * likeness**2 * answers
     # A game without such bytes still gets one that changes.
     axis, first = divmod(int((scores + 1e-12 * likeness).argmax()), len(ADDRESSES))
     direction = step_directions(byte_steps(random_play)).astype(np.float32)

@@ -15,6 +15,7 @@ from ..envs.base import World
 from ..rollout.trace import Trace
 
 FINAL_EPSILON = 0.01
+BEHIND_STRIDE = 4  # a network that is far behind takes one of so many updates
 ANNEALING = 0.2  # the share of the budget over which ε falls from 1
 
 
@@ -26,7 +27,7 @@ class Scouting(NamedTuple):
 
 
 class Learner(Protocol):
-    def learn(self, play: Trace, progress: float, rng: np.random.Generator) -> None:
+    def learn(self, play: Trace, progress: float, rng: np.random.Generator, far_behind: bool = False) -> None:
         """Called in every round. `progress` is the share of learning that is due."""
 
     def best(self) -> Plan | NeuralOptions: ...
@@ -44,7 +45,7 @@ class PlanLearner:
 
         self._places, self._actions = first_places(random_play, action_names), len(action_names)
 
-    def learn(self, play: Trace, progress: float, rng: np.random.Generator) -> None:
+    def learn(self, play: Trace, progress: float, rng: np.random.Generator, far_behind: bool = False) -> None:
         self._play, self._planner = play, None
 
     def best(self) -> Plan:
@@ -77,16 +78,17 @@ class NetworkLearner:
         self._learner = Learner(settings, network, inputs, config.device, capacity, may_terminate=False)
         self._updated, self._epsilon = 0, 1.0
 
-    def learn(self, play: Trace, progress: float, rng: np.random.Generator) -> None:
+    def learn(self, play: Trace, progress: float, rng: np.random.Generator, far_behind: bool = False) -> None:
         from ...models.dqn.replay import sample_returns
 
         config, replay = self._config, self._learner.replay
         self._epsilon = max(FINAL_EPSILON, 1 - progress / ANNEALING)
-        if len(updates := np.arange(self._updated, int(progress * config.updates))):
+        due = np.arange(self._updated, int(progress * config.updates))
+        self._updated += len(due)
+        if len(updates := due[:: BEHIND_STRIDE if far_behind else 1]):
             replay.cover(play.states)
             rewards, shape = np.sign(play.notes["reward"]), (len(updates), config.batch_size)
             self._learner.learn(sample_returns(play.transitions, replay, rewards, config.discount, shape, rng), updates)
-            self._updated += len(updates)
 
     def best(self) -> NeuralOptions:
         self._network = self._learner.options(np.zeros(1, int), np.ones(1, int))

@@ -23,6 +23,7 @@ GROWTH = 0.04  # or this share of those so far
 PLAYOFF = 0.05  # the share of the budget that is left for trials of the shortlist
 RESTING = 4  # of so many episodes of the best strategy, one rests to the end
 CHALLENGE = 4  # the learner that trails has one trial in so many rounds
+FAR_BEHIND = 0.25  # a learner with less than this share of the leader's score gets less time
 FORM = 2 * CHALLENGE  # rounds whose trials decide which learner leads
 
 
@@ -37,11 +38,16 @@ class Standing:
     candidates: list[Candidate] = field(default_factory=list)
     trials: list[tuple[int, int, float]] = field(default_factory=list)  # round, learner and score
 
-    def leader(self, learners: int) -> int:
-        """The learner with the best recent trials. Ties go to the first."""
+    def forms(self, learners: int) -> np.ndarray:
+        """The mean of each learner's recent trials."""
         recent = [(who, score) for number, who, score in self.trials if number >= self.rounds - FORM]
-        forms = [np.mean([score for who, score in recent if who == each] or -np.inf) for each in range(learners)]
-        return int(np.argmax(forms))
+        return np.array(
+            [np.mean([score for who, score in recent if who == each] or -np.inf) for each in range(learners)]
+        )
+
+    def leader(self, learners: int) -> int:
+        """Ties go to the first."""
+        return int(self.forms(learners).argmax())
 
 
 class Entry(NamedTuple):
@@ -81,9 +87,9 @@ class AgentLoop:
 
     def _learning_round(self, episodes: int, progress: float, rng: np.random.Generator) -> None:
         standing, learners = self.standing, self.learners
-        for learner in learners:
-            learner.learn(self.store.trace, progress, rng)
-        leader = standing.leader(len(learners))
+        forms, leader = standing.forms(len(learners)), standing.leader(len(learners))
+        for learner, form in zip(learners, forms, strict=True):
+            learner.learn(self.store.trace, progress, rng, forms[leader] > 0 and form < FAR_BEHIND * forms[leader])
         playing = range(len(learners)) if standing.rounds % CHALLENGE == 0 else [leader]
         newest = {who: Candidate(self._strategy(learners[who].best()), []) for who in playing}
         explorer = self.exploration(self.store.trace.transitions, rng)

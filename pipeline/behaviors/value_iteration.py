@@ -7,7 +7,6 @@ from ...models.features.maps import Tabular
 from ...models.objectives import Objective, PlannedPotentials, ScaledPurposes
 from ...models.options import TabularOptions, signed_purposes
 from ...models.purposes.base import Purposes
-from ...models.ram.cell_counts import example_of_each
 from ...models.tabular.planning import TabularModel, count_model, dying_steps, living_share, survival, value_iteration
 from ...models.transitions import Transitions
 from .base import Behavior
@@ -24,7 +23,7 @@ class ValueIteration(Behavior):
         assert isinstance(table, Tabular)
         purpose, sign = signed_purposes(purposes.count, self._signs != "positive")
         model, potentials, objective = planning_problem(
-            config, purposes, purpose, sign, table, transitions, self._actions
+            config, purposes, purpose, sign, table, np.arange(table.size), transitions, self._actions
         )
         actions, values = value_iteration(model, potentials, config.discount, config.tolerance)
         self._options, self.objective = TabularOptions(purpose, sign, table, actions, values, None), objective
@@ -48,15 +47,17 @@ def planning_problem(
     purpose: np.ndarray,
     sign: np.ndarray,
     table: Tabular,
+    cell: np.ndarray,
     transitions: Transitions,
     actions: int,
 ) -> tuple[TabularModel, np.ndarray, Objective]:
-    """The model, each option's potential in each state of the table, and the same as an objective."""
-    state, steps, features = transitions.index(table), transitions.steps[:-1], purposes.features
-    assert isinstance(features, Tabular)
+    """The model, each option's potential in each state of the table, and the same as an objective.
+
+    `cell` is the feature that is on in each of those states.
+    """
+    state, steps = transitions.index(table), transitions.steps[:-1]
     endings = steps["terminated"], steps["life_lost"] & config.lives
     model = count_model(state[:-1], steps["action"], state[1:], *endings, (table.size, actions), config.least_chance)
-    cell = features.index(example_of_each(transitions.states, state)) if config.motion else np.arange(table.size)
     if purposes.vectors is not None:
         potentials = (purposes.vectors[purpose].T * sign)[cell]
     else:
