@@ -10,6 +10,8 @@ from ..transitions import NO_ACTION
 
 # Values this close tie, or count as zero; otherwise rounding would decide where symmetric options end.
 TIE = 1e-9
+BAND = 0.6  # of the highest worth that waits, down to which the solver goes next
+SETTLED = 0.005  # the share of states backed up in a sweep, below which it does
 SURVIVAL_STEPS = 12
 LAST_STEPS = 2
 
@@ -99,7 +101,7 @@ def value_iteration(
     lost life ends the option and forfeits any positive potential, so that dying is never a way to climb.
     """
     states, continuing, here = len(potentials), model.continuing, potentials[model.state]
-    rewards = np.ascontiguousarray(continuing @ potentials + model.ending @ potentials)
+    rewards = continuing @ potentials + model.ending @ potentials
     rewards += model.failing[:, None] * np.minimum(here, 0)
     rewards -= here
     first_pair = np.searchsorted(model.state, np.arange(states + 1))
@@ -107,8 +109,11 @@ def value_iteration(
     parents = sparse.csr_array((np.ones(len(source), bool), (continuing.indices, source)), shape=(states, states))
     # Unsigned indices spare the compiled loop its checks for negative ones.
     indices = first_pair, continuing.indptr, continuing.indices, parents.indptr, parents.indices
-    unsigned, scale = tuple(a.astype(np.uint32) for a in indices), np.ascontiguousarray(1 + potentials.clip(0))
-    best, values = _solve(unsigned, discount * continuing.data, rewards, scale, tolerance)
+    unsigned, weight = tuple(a.astype(np.uint32) for a in indices), discount * continuing.data
+    best, values = np.empty(potentials.shape, np.uint32), np.empty(potentials.shape)
+    for option, potential in enumerate(potentials.T):
+        own_rewards, scale = np.ascontiguousarray(rewards[:, option]), 1.0 + potential.clip(0)
+        best[:, option], values[:, option] = _solve(unsigned, weight, own_rewards, scale, tolerance)
     # A state without any move keeps pair 0, which there may not be either.
     return np.append(model.action, np.int16(0))[best], np.where(values > TIE, values, 0.0)
 
@@ -117,47 +122,49 @@ def value_iteration(
 def _solve(
     indices: tuple[np.ndarray, ...], weight: np.ndarray, rewards: np.ndarray, scale: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss–Seidel sweeps in alternating directions, for all options at once.
+    """Gauss–Seidel sweeps in alternating directions, which settle the highest values first.
 
     A sweep skips each state whose successors have changed by at most `tolerance` since its last backup.
-    A change counts as a share of the value plus its `scale`.
+    A change counts as a share of the state's worth, its value plus its `scale`. Changes in states of little worth
+    wait for their band, since a better goal's value may yet overrun them.
     """
     first_pair, first_outcome, next_state, first_parent, parent = indices
-    states, options = len(first_pair) - 1, rewards.shape[1]
-    values, best = np.zeros((states, options)), np.zeros((states, options), np.uint32)
-    q, top, unseen_change = np.empty(options), np.empty(options), np.full(states, np.inf)
-    backwards = False
-    while unseen_change.max() > tolerance:
-        backwards = not backwards
+    states = len(first_pair) - 1
+    values, best = np.zeros(states), np.zeros(states, np.uint32)
+    unseen_change, unseen_worth = np.full(states, np.inf), np.full(states, np.inf)
+    band, backwards, backups, waiting = BAND * scale.max(), False, 1, 0.0
+    while backups or waiting:
+        backwards, backups, waiting = not backwards, 0, 0.0
         for position in range(states):
             state = states - 1 - position if backwards else position
             if unseen_change[state] <= tolerance:
                 continue
-            top[:] = -np.inf
+            if unseen_worth[state] < band:
+                waiting = max(waiting, unseen_worth[state])
+                continue
+            top = -np.inf
             for pair in range(first_pair[state], first_pair[state + 1]):
-                staying = 0.0
-                for option in range(options):
-                    q[option] = rewards[pair, option]
+                q, staying = rewards[pair], 0.0
                 for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                    target, share = next_state[outcome], weight[outcome]
-                    if target == state:
-                        staying += share
-                        continue
-                    for option in range(options):
-                        q[option] += share * values[target, option]
+                    if next_state[outcome] == state:
+                        staying += weight[outcome]
+                    else:
+                        q += weight[outcome] * values[next_state[outcome]]
                 # The value of repeating the action until the state changes. An action that never leaves
                 # is then worth 0, and cannot tie with the one that does.
-                repeats = 1 / (1 - staying)
-                for option in range(options):
-                    if q[option] * repeats > top[option] + TIE:
-                        best[state, option] = pair
-                    top[option] = max(top[option], q[option] * repeats)
-            change = 0.0
-            for option in range(options):
-                value = max(top[option], 0.0)
-                change = max(change, abs(value - values[state, option]) / (value + scale[state, option]))
-                values[state, option] = value
-            for edge in range(first_parent[state], first_parent[state + 1]):
-                unseen_change[parent[edge]] += change
-            unseen_change[state] = 0.0
+                if staying:
+                    q /= 1 - staying
+                if q > top + TIE:
+                    best[state] = pair
+                top = max(top, q)
+            value = max(top, 0.0)
+            worth = value + scale[state]
+            change = abs(value - values[state]) / worth
+            if change:
+                for edge in range(first_parent[state], first_parent[state + 1]):
+                    unseen_change[parent[edge]] += change
+                    unseen_worth[parent[edge]] = max(unseen_worth[parent[edge]], worth)
+            values[state], unseen_change[state], unseen_worth[state], backups = value, 0.0, 0.0, backups + 1
+        if waiting and backups <= SETTLED * states:
+            band = BAND * waiting
     return best, values
