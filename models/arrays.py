@@ -64,3 +64,8 @@ def vectors(values: ArrayLike, width: int, name: str = "Observations") -> np.nda
         f"{name} must have {width} numbers each, [n, {width}], but the shape is {list(array.shape)}.",
     )
     return array.reshape(-1, width)
+
+
+def ranges(first: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The ranges from each `first`, one after another."""
+    return np.arange(lengths.sum()) + np.repeat(first - (lengths.cumsum() - lengths), lengths)

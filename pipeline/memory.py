@@ -15,7 +15,7 @@ from .parts.assembly import Parts
 from .rollout.trace import NOTE
 
 VISIT_BYTES = 50  # of a step in a coverage timeline, while it is sorted
-BITS_ROW_BYTES = 600  # of a row of T on RAM bits, while it is stacked
+BITS_ROW_BYTES = 200  # of a row of T on RAM bits, while it is found
 OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 

@@ -207,7 +207,7 @@ def test_arrays_lead_to_options_without_a_folder(freeway, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     transitions = Transitions.from_arrays(**columns(freeway.transitions) | {"life_lost": None})
     purposes = discover_purposes(transitions, count=2, select="largest")
-    leading = np.linalg.svd(purposes.rows.toarray().astype(float), full_matrices=False)[2][0]
+    leading = np.linalg.svd(purposes.rows[:].toarray().astype(float), full_matrices=False)[2][0]
     assert abs(leading @ purposes.vectors[0]) == pytest.approx(1)
     assert learn_options(transitions, purposes, updates=3, hidden=[4]).act(transitions.obs, 3).max() <= 2
     with pytest.raises(InputError, match="cuont=2: choose among count"):

@@ -8,6 +8,7 @@ from scipy import linalg, sparse
 
 from eigenoptions.models.errors import InputError
 from eigenoptions.models.features.maps import RamBits
+from eigenoptions.models.purposes.bit_rows import BitRows
 from eigenoptions.models.purposes.differences import covariance, difference_rows, distinct_sources, gram
 from eigenoptions.models.purposes.graph import laplacian_eigenpairs
 from eigenoptions.models.purposes.spectrum import feature_purposes, with_fixed_sign
@@ -29,11 +30,22 @@ def walk(seed, length=400, changing=5):
 
 def rows_of(transitions, limit=None):
     sources = distinct_sources(transitions, RamBits(), limit, np.random.default_rng(0))
-    return difference_rows(transitions.states, sources, RamBits())
+    return difference_rows(transitions.states, sources, RamBits())[:]
 
 
 def bits(ram):
     return np.array([[byte >> bit & 1 for byte in row for bit in range(8)] for row in ram.tolist()])
+
+
+@pytest.mark.parametrize("addresses", [None, np.array([0, 127]), np.array([50])])
+def test_packed_rows_are_the_differences_of_bits(addresses):
+    rng = np.random.default_rng(0)
+    states = rng.choice(np.array([0, 0, 0, 0, 5, 255], np.uint8), (4200, 128))
+    states[:, 50], sources, picked = 9, np.arange(4097), rng.integers(4097, size=2100)
+    expected = np.diff(np.unpackbits(states, axis=1, bitorder="little").astype(int), axis=0)[sources]
+    expected *= addresses is None or np.isin(np.arange(1024) // 8, addresses)
+    rows = BitRows.of(states, sources, addresses)
+    assert np.array_equal(rows[:].toarray(), expected) and np.array_equal(rows[picked].toarray(), expected[picked])
 
 
 @given(seeds)
@@ -70,7 +82,7 @@ def test_normalized_purposes_solve_the_generalized_problem():
     transitions = walk(2)
     rows, features = rows_of(transitions), bits(transitions.states)
     dense, spread = rows.toarray().astype(float), np.cov(features.T, bias=True)
-    assert np.allclose(covariance(transitions.states, RamBits()), spread)
+    assert np.allclose(covariance(transitions.states, np.arange(len(features)), RamBits()), spread)
     span = linalg.orth(spread)
     values, vectors = linalg.eigh(span.T @ dense.T @ dense @ span / (2 * len(dense)), span.T @ spread @ span)
     nonnull = values > 1e-9

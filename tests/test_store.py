@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from conftest import TINY, checksums, contents, executable
+from conftest import QUICK_EVALUATION, TINY, checksums, contents, executable
 from filelock import FileLock
 
 from eigenoptions.models.errors import InputError
@@ -211,3 +211,13 @@ def test_a_maze_run_plays_and_goes_on_without_its_file(run_here, tmp_path):
     (tmp_path / "maze.txt").unlink()
     assert len(record_option(result, 2, 0, 20).screens) > 1
     assert run_here("start_from=mine", "until=evaluate").metrics["coverage"]["random"]["cells"] == 6
+
+
+def test_the_command_of_an_earlier_format_still_means_its_run(run_here):
+    shutil.copytree(Path(__file__).with_name("stored_runs") / "format_3" / "cycle", "old")
+    before = contents("old")
+    sizes = "collect.frames=2k", "explore.frames=4k", "explore.cycle_frames=1k", "purposes.count=2", "games=2"
+    sizes += "explore.greed=3", "explore.wander_steps=10"
+    evaluation = "evaluate.baselines=[counts]", *QUICK_EVALUATION, "until=evaluate"
+    result = run_here("experiment=explore", *sizes, *evaluation, "workers=1", "run_dir=old")
+    assert result.config["evaluate"]["downstream"]["updates"] == 12_000 and contents("old").items() >= before.items()

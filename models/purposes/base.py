@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
 
 from ..features.maps import Features, chunks
 from ..transitions import Transitions, without_bytes
+from .bit_rows import Rows
 from .steered import SteeredBytes
 
 SCALE_STEPS = 50_000
@@ -26,7 +26,7 @@ class Purposes:
     count: int
     vectors: np.ndarray | None = None  # [count, features]
     function: Callable[[np.ndarray], np.ndarray] | None = None
-    rows: sparse.csr_array | None = None  # T
+    rows: Rows | None = None  # T
     rank: int | None = None  # of T
     eigenvalues: np.ndarray | None = None  # [count]; the Rayleigh quotient where a vector is not an eigenvector
     spectrum: np.ndarray | None = None  # the eigenvalues that were computed, ascending
@@ -52,10 +52,10 @@ class Purposes:
     def reward_sizes(self, transitions: Transitions | None = None) -> np.ndarray:
         """The root mean square of each purpose's reward: over the rows of T, or without it over the transitions."""
         if self.rows is not None and self.vectors is not None:
-            rows = self.rows if self.kept_rows is None else self.rows[self.kept_rows]
+            kept = np.arange(self.rows.shape[0]) if self.kept_rows is None else self.kept_rows
             vectors = self.vectors.T.copy()
-            squares = np.sum([((rows[part] @ vectors) ** 2).sum(axis=0) for part in chunks(rows.shape[0])], axis=0)
-            sizes, values = np.sqrt(squares / rows.shape[0]), self.vectors.T
+            squares = [((self.rows[kept[part]] @ vectors) ** 2).sum(axis=0) for part in chunks(len(kept))]
+            sizes, values = np.sqrt(np.sum(squares, axis=0) / len(kept)), self.vectors.T
         else:
             assert transitions is not None
             sources = transitions.sources[:: len(transitions) // SCALE_STEPS + 1]

@@ -6,15 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from ..errors import require
-from ..features.maps import Features, Tabular, chunks
+from ..features.maps import Features, RamBits, Tabular, chunks
 from ..transitions import NO_ACTION, Transitions
+from .bit_rows import BitRows, Rows
 
 NO_CHANGE = "The features never changed, so T has rank 0. Collect more frames."
 
 
 def stack_rows(
     transitions: Transitions, features: Features, limit: int | None, rng: np.random.Generator
-) -> tuple[sparse.csr_array, np.ndarray]:
+) -> tuple[Rows, np.ndarray]:
     """T, and where the transitions behind its rows start.
 
     On one-hot φ it has every edge that was seen, since a sample of them would cut the graph into pieces.
@@ -48,7 +49,9 @@ def distinct_sources(
     return transitions.sources[np.sort(first)]
 
 
-def difference_rows(states: np.ndarray, sources: np.ndarray, features: Features) -> sparse.csr_array:
+def difference_rows(states: np.ndarray, sources: np.ndarray, features: Features) -> Rows:
+    if isinstance(features, RamBits):
+        return BitRows.of(states, sources)
     parts = (sources[part] for part in chunks(len(sources)))
     blocks = [features.differences(states[part], states[part + 1]) for part in parts]
     return sparse.csr_array(sparse.vstack(blocks, format="csr"))
@@ -63,27 +66,34 @@ def distinct_edges(source: np.ndarray, target: np.ndarray, states: int) -> spars
     return sparse.csr_array((values, columns.ravel(), np.arange(0, len(values) + 1, 2)), shape=(len(edges), states))
 
 
-def gram(rows: sparse.csr_array) -> np.ndarray:
+def changing_columns(rows: Rows) -> np.ndarray:
+    """Whether each column of T has an entry."""
+    changing = np.zeros(rows.shape[1], bool)
+    for part in chunks(rows.shape[0]):
+        changing[rows[part].indices] = True
+    return changing
+
+
+def gram(rows: Rows) -> np.ndarray:
     """TᵀT, without ever holding T as dense floats."""
-    length, width = rows.shape
-    changing = np.zeros(width, bool)
-    changing[rows.indices] = True
-    blocks = (rows[part][:, changing].astype(_exact_float(rows.dtype)).toarray() for part in chunks(length))
+    (length, width), changing = rows.shape, changing_columns(rows)
+    parts = (rows[part][:, changing] for part in chunks(length))
+    blocks = (part.astype(_exact_float(part.dtype)).toarray() for part in parts)
     product = np.zeros((width, width))
     product[np.ix_(changing, changing)] = _sum_of_products(blocks)
     return product
 
 
-def covariance(obs: np.ndarray, features: Features) -> np.ndarray:
-    """Cov(φ) over the observations."""
-    origin = features(obs[:1])
+def covariance(states: np.ndarray, which: np.ndarray, features: Features) -> np.ndarray:
+    """Cov(φ) over the states with these numbers."""
+    origin = features(states[which[:1]])
 
     def with_ones(part: slice) -> np.ndarray:
         # Measured from one state, constant features vanish exactly. The ones carry the sums.
-        shifted = features(obs[part]) - origin
+        shifted = features(states[which[part]]) - origin
         return np.pad(shifted, [(0, 0), (0, 1)], constant_values=1).astype(_exact_float(shifted.dtype))
 
-    moments = _sum_of_products(map(with_ones, chunks(len(obs)))) / len(obs)
+    moments = _sum_of_products(map(with_ones, chunks(len(which)))) / len(which)
     return moments[:-1, :-1] - np.outer(moments[-1, :-1], moments[-1, :-1])
 
 

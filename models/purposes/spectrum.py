@@ -7,7 +7,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ..errors import InputError
-from .differences import gram
+from .bit_rows import Rows
+from .differences import changing_columns, gram
 from .graph import laplacian_eigenpairs, rank_of
 
 Selection = Literal["smoothest", "largest", "random", "as_published"]
@@ -24,7 +25,7 @@ class Eigenpurposes:
 
 
 def feature_purposes(
-    rows: sparse.csr_array,
+    rows: Rows,
     count: int | None,
     select: Selection,
     rng: np.random.Generator,
@@ -125,7 +126,7 @@ def _nonnull_eigenpairs(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[nonnull], vectors
 
 
-def _published_vectors(rows: sparse.csr_array) -> np.ndarray:
+def _published_vectors(rows: Rows) -> np.ndarray:
     """The columns of NumPy's Vh, last first, which the authors' code takes for the singular vectors.
 
     Column i holds feature i's weight in every singular vector, so it mixes in an arbitrary basis of the null
@@ -135,4 +136,4 @@ def _published_vectors(rows: sparse.csr_array) -> np.ndarray:
     triangle = np.zeros((width, width))
     for start in range(0, length, 4 * width):
         triangle = np.linalg.qr(np.vstack([triangle, rows[start : start + 4 * width].toarray()]), mode="r")
-    return np.linalg.svd(triangle).Vh.T[np.unique(rows.indices)][::-1]
+    return np.linalg.svd(triangle).Vh.T[changing_columns(rows)][::-1]

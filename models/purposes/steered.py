@@ -29,10 +29,16 @@ class SteeredBytes:
 
 def steered_bytes(transitions: Transitions) -> SteeredBytes:
     play = _before_options(transitions)
-    evidence = steering(play)
-    promise = evidence * coordinate_likeness(play) * (is_jump(play.obs, play.next_obs).mean(axis=0) < MOST_JUMPS)
+    # A few bytes at a time, since the work takes some thirty times the memory of its input.
+    evidence, promise = np.hstack([_judge(Transitions(part, play.steps)) for part in np.hsplit(play.states, 16)])
     best = np.argsort(-promise, kind="stable")[:2]
     return SteeredBytes(np.flatnonzero(evidence), best[promise[best] > 0])
+
+
+def _judge(play: Transitions) -> np.ndarray:
+    """For each byte, the evidence that it is steered, and its promise as a coordinate."""
+    evidence, steps_evenly = steering(play), is_jump(play.obs, play.next_obs).mean(axis=0) < MOST_JUMPS
+    return np.array([evidence, evidence * coordinate_likeness(play) * steps_evenly])
 
 
 def _before_options(transitions: Transitions) -> Transitions:

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..features.maps import Features, RamBits, Tabular
 from ..transitions import Transitions
 from .base import Purposes
+from .bit_rows import BitRows, Rows
 from .differences import covariance, stack_rows
 from .frontier import eigenvectors_needed, frontier_purposes, visits_of
 from .spectrum import Eigenpurposes, Selection, feature_purposes, graph_purposes
@@ -30,7 +31,7 @@ class SingularVectors:
     ) -> Purposes:
         rows, sources = stack_rows(transitions, features, self.rows, rng)
         if isinstance(features, Tabular):
-            found = self._on_graph(rows, transitions, features, count, rng)
+            found = self._on_graph(rows[:], transitions, features, count, rng)
             return Purposes(features, len(found.vectors), rows=rows, **vars(found))
         steered = self.steered and isinstance(features, RamBits) and self.select != "as_published"
         if steered and (purposes := self._on_steered(rows, sources, transitions, count, rng)):
@@ -41,7 +42,7 @@ class SingularVectors:
 
     def _on_steered(
         self,
-        rows: sparse.csr_array,
+        rows: Rows,
         sources: np.ndarray,
         transitions: Transitions,
         count: int | None,
@@ -53,9 +54,8 @@ class SingularVectors:
         """
         steered, states = steered_bytes(transitions), transitions.states
         kept = np.flatnonzero(~(steered.jumps(states, sources) | transitions.steps["life_lost"][sources]))
-        part = sparse.csr_array(rows[kept].multiply(steered.columns.astype(np.int8)))
-        part.eliminate_zeros()
-        if not part.nnz:
+        part = BitRows.of(states, sources[kept], steered.addresses)
+        if not len(part.changes):
             return None
         spread = self._spread(states, sources[kept], RamBits())
         if spread is not None:
@@ -67,7 +67,7 @@ class SingularVectors:
         return Purposes(RamBits(), len(found.vectors), rows=rows, steered=steered, kept_rows=kept, **vars(found))
 
     def _spread(self, states: np.ndarray, sources: np.ndarray, features: Features) -> np.ndarray | None:
-        return covariance(states[np.append(sources, sources + 1)], features) if self.normalized else None
+        return covariance(states, np.append(sources, sources + 1), features) if self.normalized else None
 
     def _on_graph(
         self,

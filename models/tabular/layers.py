@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from ..arrays import ranges
 from ..features.maps import UNKNOWN
 from ..ram.cell_counts import REGION, cells_in, example_of_each
 from ..transitions import NO_OPTION
@@ -43,7 +44,7 @@ class Layers:
         self._offset, self._offsets = np.full(self._seen.size, UNKNOWN), np.full((len(used) + 1, len(sizes)), UNKNOWN)
         self._offset[kept] = self._offsets[context_of[kept], room_of[kept]] = len(room) + lengths.cumsum() - lengths
         # The place and the context of each state of the plan.
-        self.place = np.append(np.arange(len(room)), living[_ranges(first[room_of[kept]], lengths)])
+        self.place = np.append(np.arange(len(room)), living[ranges(first[room_of[kept]], lengths)])
         self.context = np.append(np.full(len(room), ANY), np.repeat(context_of[kept], lengths))
 
     def state(self, context: np.ndarray, place: np.ndarray) -> np.ndarray:
@@ -63,7 +64,7 @@ class Layers:
         atlas, moves = self.atlas, self.atlas.moves
         first = np.searchsorted(moves.state, np.arange(atlas.places.size + 1))
         counts = np.diff(first)[self.place]
-        pair, state = _ranges(first[self.place], counts), np.repeat(np.arange(len(self.place)), counts)
+        pair, state = ranges(first[self.place], counts), np.repeat(np.arange(len(self.place)), counts)
         rows = moves.continuing[pair]
         source, cell = np.repeat(state, np.diff(rows.indptr)), atlas.cell[rows.indices]
         context = context_after(atlas, self._contexts)[self.context[source], atlas.position[rows.indices]]
@@ -103,8 +104,3 @@ class Layers:
                 rarest[1:] = np.minimum(rarest[1:], counts[of_contexts])
             factor *= (((1 + visits) / (1 + rarest)) ** (2 / 3))[self.context, group[self.place]]
         return 1 + FRESH * factor
-
-
-def _ranges(first: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The ranges from each `first`, one after another."""
-    return np.arange(lengths.sum()) + np.repeat(first - (lengths.cumsum() - lengths), lengths)

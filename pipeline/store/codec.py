@@ -20,6 +20,7 @@ from ...models.features.nystrom import Neighborhoods, ProtoValueBasis
 from ...models.objectives import PlannedPotentials, ScaledPurposes
 from ...models.options import LookaheadOptions, NeuralOptions, TabularOptions, TimedOptions, UserOptions
 from ...models.purposes.base import Purposes
+from ...models.purposes.bit_rows import BitRows
 from ...models.purposes.neural import NeuralPotentials
 from ...models.purposes.steered import SteeredBytes
 from ...models.ram.cells import Cells
@@ -48,6 +49,7 @@ KINDS: dict[str, type] = {
     "training_state": TrainingState,
     "footage": Footage,
     "purposes_2": Purposes,
+    "bit_rows": BitRows,
     "neural_potentials": NeuralPotentials,
     "scaled_purposes": ScaledPurposes,
     "planned_potentials": PlannedPotentials,

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...models.errors import InputError
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "manifest.json"
 
 STAGE_FILES = {

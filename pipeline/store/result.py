@@ -47,8 +47,9 @@ class Result:
     @cached_property
     def difference_rows(self) -> np.ndarray | sparse.csr_array:
         """T. It stays sparse where a dense one would have over 2²⁸ entries."""
-        if (rows := self.purposes.rows) is None:
+        if self.purposes.rows is None:
             raise InputError("This run's purposes are functions, so it has no T.")
+        rows = self.purposes.rows[:]
         # Wide enough that a user's T.T @ T does not overflow.
         rows = rows.astype(np.int32) if rows.dtype == np.int8 else rows
         return rows.toarray() if np.prod(rows.shape) <= DENSE_ENTRIES else rows

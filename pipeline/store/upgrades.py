@@ -44,7 +44,7 @@ NEW_SINCE_FORMAT_2: dict[str, Any] = {
     "value_iteration:behavior.contexts": True,
     "value_iteration:behavior.timing": True,
 }
-# and what the default run and experiment=explore had up to that format.
+# and what the default run and the experiments had up to formats 2 and 3.
 FORMAT_2_DEFAULTS: list[tuple[str, Any]] = [
     ("behavior.hidden", [256, 256]),
     ("behavior.updates", 6000),
@@ -62,6 +62,7 @@ FORMAT_2_DEFAULTS: list[tuple[str, Any]] = [
     ("explore.patience", 23),
     ("explore.patience", 24),
 ]
+FORMAT_3_DEFAULTS: list[tuple[str, Any]] = [("evaluate.downstream.updates", 12_000)]
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
     "discover": ("features", "purposes"),
