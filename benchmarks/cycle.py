@@ -1,6 +1,6 @@
 """Measures the discovery cycle, its controls and its ablations, and updates runs/reference/cycle*.csv.
 
-Each run takes one core. Runs are kept in runs/results/cycle/, and finished ones are reused.
+Each run takes one core. Runs are kept in runs/results/cycle/, and finished ones of this release are reused.
 """
 
 import argparse
@@ -13,13 +13,13 @@ from tables import Row
 from tabulate import tabulate
 
 from eigenoptions.pipeline import Result, run
-from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.annotations import NO_CELL
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.evaluation.probes import held_out_starts, run_policies
 from eigenoptions.pipeline.evaluation.returns import share_arriving
 from eigenoptions.pipeline.rollout.policies import FollowOption
 from eigenoptions.pipeline.rollout.workers import ONE_THREAD, Workers
+from eigenoptions.pipeline.store.manifest import release
 
 TABLE, SUMMARY = tables.TABLES / "cycle.csv", tables.TABLES / "cycle_summary.csv"
 OURS, CYCLE = "eigenoptions", "experiment=explore until=train explore.frames={}"
@@ -40,7 +40,8 @@ BUDGETS = {"montezuma_revenge": "2M"} | dict.fromkeys(["pitfall", "venture", "he
 def measure(game: str, frames: str, method: str, seed: int) -> Row:
     folder = re.sub(r"\W", "_", f"{game} {frames} {method} {seed}")
     settings = [*METHODS[method].format(frames).split(), f"env.game={game}", f"seed={seed}", "workers=1"]
-    result, world = run([*settings, f"run_dir=runs/results/cycle/{folder}"]), make_world(compose(settings).env)
+    result = run([*settings, f"run_dir=runs/results/cycle/{release()}/{folder}"])
+    world = make_world(result.contents.config.env)
     play = [result.contents.collected, *([] if method == "ez_greedy" else [result.contents.training.experience])]
     # Only the cells that steps led to count, as in the run's own evaluation.
     cells = np.setdiff1d(np.concatenate([part.timeline(part.notes["cell"])["cell"] for part in play]), NO_CELL)
@@ -78,7 +79,7 @@ def main() -> None:
     parser.add_argument("--games", nargs="*", default=list(BUDGETS), help="none: only the summary")
     parser.add_argument("--frames", help=f"for every game; otherwise {BUDGETS}, and 1M for other games")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[31, 32, 33, 34, 35])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[41, 42, 43, 44, 45])
     parser.add_argument("--jobs", type=int, default=cpu_count(), help="runs at a time")
     given = parser.parse_args()
     with ProcessPoolExecutor(given.jobs, env=ONE_THREAD) as pool:

@@ -30,9 +30,10 @@ def measure(game: str, frames: str, method: str, seed: int, tests: int) -> Row:
     from eigenoptions.pipeline.runner import Stages
     from eigenoptions.pipeline.stages.evaluate import Evaluation
     from eigenoptions.pipeline.store.folder import RunFolder
+    from eigenoptions.pipeline.store.manifest import release
 
     settings = f"env.game={game} seed={seed} evaluate.downstream.frames={frames} evaluate.downstream.tests={tests}"
-    place = f"run_dir=runs/results/scores/{game}-{frames}-{method}-{seed}-{tests}"
+    place = f"run_dir=runs/results/scores/{release()}/{game}-{frames}-{method}-{seed}-{tests}"
     plan = make_plan(compose(["experiment=downstream", *settings.split(), *QUICK, place]))
     folder = RunFolder(plan)
     with folder.opened(), Workers(plan.world, 1) as workers:

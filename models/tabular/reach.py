@@ -4,29 +4,34 @@ from collections.abc import Callable
 
 import numpy as np
 
-RELIABLE = 0.5  # the least chance of arriving, after the plan's discount and doubt, and within one life
+RELIABLE = 0.5  # the least chance of arriving from the median start, within one life and after the plan's discount
 COMMON = 0.03  # places that hold more than this share of the starts are no goal, however sure
-HALVINGS = 8
-UNIT = 1e3  # of a trial's potentials, so that small chances are solved well
+HALVINGS = 9
+# The solver tells values apart down to about 1, so these set how small a chance it sees.
+NEAR_UNIT, FAR_UNIT = 1e3, 1e30
 
 
 def within_reach(
     potentials: np.ndarray, starts: np.ndarray, solve: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
-    """Potentials, [states, options], with one step: at the highest level that is reliably reached from `starts`.
+    """Whether each state is a goal, [states, options]: at or above the highest potential that is reliably reached.
 
     `solve` gives the actions and values for some potentials. Where none is within reach, the goal is on the way to one.
     """
-    onward = solve(potentials)[1]
-    potentials = np.where(potentials > 0, potentials, _least(potentials) * onward / onward.max(axis=0).clip(1e-290))
+    onward = solve(FAR_UNIT * _shares(potentials))[1]
+    potentials = np.where(potentials > 0, potentials, _least(potentials) * _shares(onward))
     low, high = _least(potentials), potentials.max(axis=0)
     for _ in range(HALVINGS):
         level = np.sqrt(low) * np.sqrt(high)
         goal = potentials >= level
-        chance = (solve(UNIT * goal)[1] / UNIT + goal)[starts].mean(axis=0)
+        chance = np.median((solve(NEAR_UNIT * goal)[1] / NEAR_UNIT + goal)[starts], axis=0)
         higher = (chance >= RELIABLE) | (goal[starts].mean(axis=0) > COMMON)
         low, high = np.where(higher, level, low), np.where(higher, high, level)
-    return low * (potentials >= low)
+    return potentials >= low
+
+
+def _shares(values: np.ndarray) -> np.ndarray:
+    return values / values.max(axis=0).clip(1e-290)
 
 
 def _least(values: np.ndarray) -> np.ndarray:

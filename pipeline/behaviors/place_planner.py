@@ -48,7 +48,7 @@ class PlacePlanner(ValueIteration):
         solve = partial(value_iteration, layers.model(), discount=config.discount, tolerance=config.tolerance)
         # The rarest places are worth a try while exploring, but few tries arrive.
         if for_use and goals.min() >= 0:
-            potentials = within_reach(potentials, layers.starts(), solve)
+            potentials = SPAN * within_reach(potentials, layers.starts(), solve)
         actions, values = solve(potentials)
         actions = layers.real_actions(actions)
 
