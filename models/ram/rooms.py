@@ -54,7 +54,7 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
 
     def determines(byte: int, other: int) -> bool:
         pairs = np.bincount(after[:, byte].astype(int) * 256 + after[:, other], minlength=256**2)
-        return pairs.reshape(256, 256).max(axis=1).sum() >= PUREST * len(after)
+        return int(pairs.reshape(256, 256).max(axis=1).sum()) >= PUREST * len(after)
 
     def finest(addresses: Iterable[int]) -> int:
         return max(addresses, key=lambda byte: (len(np.unique(after[:, byte])), at_doors[byte], byte))
