@@ -15,7 +15,8 @@ from tables import Row
 from eigenoptions.pipeline.rollout.workers import ONE_THREAD
 
 TABLE = tables.TABLES / "scores.csv"
-BUDGETS = {"montezuma_revenge": "3M", "private_eye": "2M", "freeway": "2M"}
+BUDGETS = {"montezuma_revenge": "3M", "private_eye": "2M", "freeway": "2M", "venture": "3M", "gravitar": "3M"}
+BUDGETS |= {"solaris": "1M", "hero": "1M", "pitfall": "10M"}
 METHODS = ["eigenoptions", "ez_greedy", "epsilon_greedy"]
 KEY = "game", "frames", "method", "seed"
 # The options' own evaluation plays no part in the score.
