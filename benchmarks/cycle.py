@@ -5,6 +5,9 @@ Each run takes one core. Runs are kept in runs/results/cycle/, and finished ones
 
 import argparse
 import re
+from collections.abc import Iterator
+from itertools import product, starmap
+from typing import NamedTuple
 
 import numpy as np
 import tables
@@ -23,32 +26,55 @@ from eigenoptions.pipeline.store.manifest import release
 
 TABLE, SUMMARY = tables.TABLES / "cycle.csv", tables.TABLES / "cycle_summary.csv"
 OURS, CYCLE = "eigenoptions", "experiment=explore until=train explore.frames={}"
-METHODS = {
-    OURS: CYCLE,
+CONTROLS = {
     "counts": f"{CYCLE} purposes.count=1",
     "random_directions": f"{CYCLE} purposes.select=random",
     "ez_greedy": "games=4 until=collect collect.rows=null collect.frames={}",
+}
+ABLATIONS = {
     "no timing": f"{CYCLE} behavior.timing=false",
     "no contexts": f"{CYCLE} behavior.contexts=false",
+    "no places": f"{CYCLE} behavior.motion=false features.progress=true",
     "no momentum": f"{CYCLE} explore.momentum=0",
     "no greed": f"{CYCLE} explore.greed=0",
-    "dqn": "experiment=explore_dqn until=train explore.frames={}",
 }
-BUDGETS = {"montezuma_revenge": "2M"} | dict.fromkeys(["pitfall", "venture", "hero", "adventure"], "1M")
+METHODS = {OURS: CYCLE, **CONTROLS, **ABLATIONS, "dqn": "experiment=explore_dqn until=train explore.frames={}"}
+MONTEZUMA, SEEDS = "montezuma_revenge", (41, 42, 43, 44, 45)
+THREE_GAMES, FURTHER_GAMES = (MONTEZUMA, "pitfall", "bank_heist"), ("venture", "hero")
+COMMON_FRAMES = "1M"  # every run also gives a row for this much of its play
 
 
-def measure(game: str, frames: str, method: str, seed: int) -> Row:
+class Run(NamedTuple):
+    game: str
+    frames: str
+    method: str
+    seed: int
+
+
+def all_runs() -> Iterator[Run]:
+    for method, game, seed in product([OURS, *CONTROLS, *ABLATIONS], THREE_GAMES, SEEDS):
+        yield Run(game, "2M" if game == MONTEZUMA or method in (OURS, "ez_greedy") else "1M", method, seed)
+    yield from starmap(Run, product(FURTHER_GAMES, ["1M"], [OURS, *CONTROLS], SEEDS))
+    yield from starmap(Run, product(THREE_GAMES, ["2M"], ["dqn"], SEEDS[:3]))
+    yield from starmap(Run, product([MONTEZUMA], ["10M"], [OURS], SEEDS[:3]))
+
+
+def measure(game: str, frames: str, method: str, seed: int) -> list[Row]:
     folder = re.sub(r"\W", "_", f"{game} {frames} {method} {seed}")
     settings = [*METHODS[method].format(frames).split(), f"env.game={game}", f"seed={seed}", "workers=1"]
     result = run([*settings, f"run_dir=runs/results/cycle/{release()}/{folder}"])
-    world = make_world(result.contents.config.env)
+    world, rows = make_world(result.contents.config.env), []
     play = [result.contents.collected, *([] if method == "ez_greedy" else [result.contents.training.experience])]
     # Only the cells that steps led to count, as in the run's own evaluation.
-    cells = np.setdiff1d(np.concatenate([part.timeline(part.notes["cell"])["cell"] for part in play]), NO_CELL)
-    rooms = world.rooms(cells)
-    row = {"game": game, "frames": frames, "method": method, "seed": seed, "cells": len(cells)}
-    row["rooms"] = None if rooms is None else len(np.unique(rooms))
-    return row | ({"arrivals": arrivals(result, Workers(world, 1))} if method == OURS else {})
+    visits = np.concatenate([part.timeline(part.notes["cell"]) for part in play])
+    for mark in dict.fromkeys([COMMON_FRAMES, frames]):
+        cells = np.setdiff1d(visits["cell"][visits["frames"].cumsum() <= 1e6 * float(mark.removesuffix("M"))], NO_CELL)
+        rooms = world.rooms(cells)
+        row = {"game": game, "frames": mark, "method": method, "seed": seed, "cells": len(cells)}
+        rows.append(row | {"rooms": None if rooms is None else len(np.unique(rooms))})
+    if method == OURS:
+        rows[-1]["arrivals"] = arrivals(result, Workers(world, 1))
+    return rows
 
 
 def arrivals(result: Result, workers: Workers) -> float:
@@ -63,34 +89,32 @@ def arrivals(result: Result, workers: Workers) -> float:
 
 def summary(rows: list[Row]) -> list[Row]:
     """Our cells over each other method's: the interquartile mean over the games that both have, with its interval."""
-    cells: dict[str, dict[str, list[float]]] = {}
+    cells: dict[tuple[str, str], dict[str, list[float]]] = {}
     for row in rows:
-        cells.setdefault(row["method"], {}).setdefault(f"{row['game']} {row['frames']}", []).append(float(row["cells"]))
-    lines, ours = [], cells.pop(OURS, {})
-    for method, theirs in cells.items():
-        if games := sorted(ours.keys() & theirs.keys()):
+        cells.setdefault((row["method"], row["frames"]), {}).setdefault(row["game"], []).append(float(row["cells"]))
+    lines = []
+    for (method, frames), theirs in sorted(cells.items()):
+        ours = cells.get((OURS, frames), {})
+        if method != OURS and (games := sorted(ours.keys() & theirs.keys())):
             samples = [[np.array(each[game]) for game in games] for each in (ours, theirs)]
-            lines.append({"over": method, "games": "; ".join(games)} | tables.ratio_columns(*samples))
+            lines.append({"over": method, "frames": frames, "games": "; ".join(games)} | tables.ratio_columns(*samples))
     return lines
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", nargs="*", default=list(BUDGETS), help="none: only the summary")
-    parser.add_argument("--frames", help=f"for every game; otherwise {BUDGETS}, and 1M for other games")
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[41, 42, 43, 44, 45])
+    parser.add_argument("--games", nargs="*", choices=THREE_GAMES + FURTHER_GAMES, help="none: only the summary")
+    parser.add_argument("--frames", nargs="+", choices=["1M", "2M", "10M"], help="only the runs of this length")
+    parser.add_argument("--methods", nargs="+", choices=METHODS)
+    parser.add_argument("--seeds", nargs="+", type=int, choices=SEEDS)
     parser.add_argument("--jobs", type=int, default=cpu_count(), help="runs at a time")
     given = parser.parse_args()
+    filters = given.games, given.frames, given.methods, given.seeds
+    chosen = [each for each in all_runs() if all(f is None or v in f for v, f in zip(each, filters, strict=True))]
     with ProcessPoolExecutor(given.jobs, env=ONE_THREAD) as pool:
-        runs = [
-            pool.submit(measure, game, given.frames or BUDGETS.get(game, "1M"), method, seed)
-            for method in given.methods
-            for game in given.games
-            for seed in given.seeds
-        ]
-        for finished in as_completed(runs):
-            tables.add(TABLE, finished.result(), ("game", "frames", "method", "seed"))
+        for finished in as_completed([pool.submit(measure, *each) for each in chosen]):
+            for row in finished.result():
+                tables.add(TABLE, row, Run._fields)
     tables.write(SUMMARY, lines := summary(tables.read(TABLE)))
     print(tabulate(lines, "keys", floatfmt=".2f"))
 

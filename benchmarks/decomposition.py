@@ -24,15 +24,15 @@ def decomposition() -> Iterator[Figure]:
     """
     for game in "Freeway", "Ms. Pac-Man":
         with tempfile.TemporaryDirectory() as folder:
-            rows = run([f"env.game='{game}'", "until=discover", f"run_dir={folder}"]).difference_rows
-        stored, dense = sparse.csr_array(rows.astype(np.int8)), rows.astype(float)
+            stored = run([f"env.game='{game}'", "until=discover", f"run_dir={folder}"]).purposes.rows
+        dense = stored[:].toarray().astype(float)
         ours = partial(feature_purposes, stored, 8, "smoothest", np.random.default_rng(0))
         svd, svd_time = timed(partial(np.linalg.svd, dense, full_matrices=False))
         times = {
             "eigenoptions": seconds(ours, 3),
             "NumPy's thin SVD, once": svd_time,
             "`TruncatedSVD(32)`": seconds(partial(TruncatedSVD(32).fit, dense), 3),
-            "the same on a sparse T": seconds(partial(TruncatedSVD(32).fit, stored.astype(float)), 3),
+            "the same on a sparse T": seconds(partial(TruncatedSVD(32).fit, sparse.csr_array(dense)), 3),
         }
         yield from side_by_side(game, times)
         rank = np.count_nonzero(svd.S > 1e-8)

@@ -91,6 +91,11 @@ class Transitions:
         """The position in `states` at which each transition starts."""
         return np.flatnonzero(self.steps["action"] != NO_ACTION)
 
+    @cached_property
+    def before_options(self) -> int:
+        """The number of states before an option first acted. Up to there, actions did not depend on the state."""
+        return int(np.append(self.steps["option"] != NO_OPTION, True).argmax())
+
     def __len__(self) -> int:
         return len(self.sources)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -54,11 +54,17 @@ class Stages:
 
     def train(self) -> Sequence[Any]:
         plan, folder, contents = self.plan, self.folder, self.folder.contents
+        if plan.config.cycles == 1 and not plan.parts.behavior.frames and plan.config.until in ("evaluate", "report"):
+            self._evaluation.play_ahead(self._evaluation.collected_frames)
         inputs = self.workers, plan.parts, plan.config, contents.collected, contents.first_purposes
         return train(*inputs, folder.checkpoint("train"), folder.shorter_training(), plan.path)
 
     def evaluate(self) -> Sequence[Any]:
-        return Evaluation(self.workers, self.plan, self.folder).run()
+        return self._evaluation.run()
+
+    @cached_property
+    def _evaluation(self) -> Evaluation:
+        return Evaluation(self.workers, self.plan, self.folder)
 
     def report(self) -> Sequence[Any]:
         # Matplotlib takes half a second to load.

@@ -96,7 +96,7 @@ def test_a_place_that_was_never_seen_takes_its_neighbors_plan():
 def test_a_death_is_the_same_whenever_the_counter_drops(counted_at):
     x = np.array([90, 94, 98, 98, 98, 40, 44])
     states, steps = np.array([ram(each, 0) for each in x]), np.zeros(len(x), STEP)
-    found = find_deaths(Transitions(states, steps), np.array([X]), x, np.arange(6) == counted_at)
+    found = find_deaths(Transitions(states, steps), np.array([X]), np.diff(x) != 0, np.arange(6) == counted_at)
     assert [np.flatnonzero(flags).tolist() for flags in found] == [[1], [2, 3, 4], [4]]
 
 

@@ -6,6 +6,9 @@ defaults:
 env:
   game: freeway
 
+collect:
+  policy: random  # the plans' bytes for motion are found in this play alone, and held actions hide some
+
 explore:
   frames: 200000  # before the agent takes over, which goes on with the cycle
 

@@ -14,7 +14,6 @@ features:
   progress: false
 
 collect:
-  policy: random
   rows: null
   frames: 64000
 

@@ -10,7 +10,6 @@ env:
   game: montezuma_revenge
 
 collect:
-  policy: random
   rows: null
   frames: 64000
 

@@ -9,7 +9,7 @@ explore:
   greed: 2
 
 evaluate:
-  frames: 24000
+  frames: 19200  # four games of 1,200 steps, the stretch over which pace is counted
   starts: 16
   horizon: 100
   score_frames: 3000

@@ -41,6 +41,19 @@ class BitRows:
     def shape(self) -> tuple[int, int]:
         return len(self.starts) - 1, 8 * RAM_BYTES
 
+    def changing_columns(self) -> np.ndarray:
+        flipped = np.zeros(RAM_BYTES, np.uint8)
+        np.bitwise_or.at(flipped, self.changes[:, 0], self.changes[:, 1] ^ self.changes[:, 2])
+        return RamBits()(flipped[None])[0] > 0
+
+    def dense(self, rows: slice) -> np.ndarray:
+        firsts, ends = self.starts[:-1][rows], self.starts[1:][rows]
+        address, old, new = self.changes[firsts[0] : ends[-1]].T
+        before, after = np.zeros((2, len(firsts), RAM_BYTES), np.uint8)
+        row = np.repeat(np.arange(len(firsts)), ends - firsts)
+        before[row, address], after[row, address] = old, new
+        return RamBits()(after) - RamBits()(before)
+
     def __getitem__(self, rows: slice | np.ndarray) -> sparse.csr_array:
         firsts, ends = self.starts[:-1][rows], self.starts[1:][rows]
         blocks = [self._block(firsts[part], ends[part] - firsts[part]) for part in chunks(len(firsts))]

@@ -68,17 +68,16 @@ def distinct_edges(source: np.ndarray, target: np.ndarray, states: int) -> spars
 
 def changing_columns(rows: Rows) -> np.ndarray:
     """Whether each column of T has an entry."""
-    changing = np.zeros(rows.shape[1], bool)
-    for part in chunks(rows.shape[0]):
-        changing[rows[part].indices] = True
-    return changing
+    if isinstance(rows, BitRows):
+        return rows.changing_columns()
+    return np.bincount(rows.indices, minlength=rows.shape[1]) > 0
 
 
 def gram(rows: Rows) -> np.ndarray:
     """TᵀT, without ever holding T as dense floats."""
     (length, width), changing = rows.shape, changing_columns(rows)
-    parts = (rows[part][:, changing] for part in chunks(length))
-    blocks = (part.astype(_exact_float(part.dtype)).toarray() for part in parts)
+    parts = (rows.dense(part) if isinstance(rows, BitRows) else rows[part].toarray() for part in chunks(length))
+    blocks = (part.compress(changing, axis=1).astype(_exact_float(part.dtype)) for part in parts)
     product = np.zeros((width, width))
     product[np.ix_(changing, changing)] = _sum_of_products(blocks)
     return product

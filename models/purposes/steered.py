@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..ram.steering import coordinate_likeness, is_jump, steering
-from ..transitions import NO_ACTION, NO_OPTION, Transitions
+from ..transitions import NO_ACTION, Transitions
 
 MOST_JUMPS = 0.05  # of all steps; a byte with more is no coordinate
 STEERING_STATES = 50_000
@@ -43,8 +43,7 @@ def _judge(play: Transitions) -> np.ndarray:
 
 def _before_options(transitions: Transitions) -> Transitions:
     """An option's action depends on the state, so in its play every byte would seem steered."""
-    chosen = np.append(transitions.steps["option"][:STEERING_STATES] != NO_OPTION, True)
-    end = max(int(chosen.argmax()), transitions.sources[0] + 2)
+    end = max(min(transitions.before_options, STEERING_STATES), transitions.sources[0] + 2)
     steps = transitions.steps[:end].copy()
     steps["action"][-1] = NO_ACTION
     return Transitions(transitions.states[:end], steps)

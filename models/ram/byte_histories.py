@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from ..compiled import compiled
-from ..transitions import NO_ACTION, NO_OPTION, Transitions
+from ..transitions import NO_ACTION, Transitions
 from .steering import is_jump
 
 RARE = 0.05  # the most changes for each step that a context byte may make
@@ -37,7 +37,7 @@ class Episodes:
     def __init__(self, play: Transitions, coordinates: np.ndarray, place: np.ndarray) -> None:
         steps, self._states, self._place, self._visits = play.steps, play.states, place, np.bincount(place)
         self._order = np.argsort(steps["game"], kind="stable").astype(np.int32)
-        self._first_option = np.append(steps["option"] != NO_OPTION, True).argmax()
+        self._first_option = play.before_options
         self._counts = _count_changes(self._states, steps["action"] != NO_ACTION)
         # An episode's last state follows the step that ended it.
         ended = np.append([True, False], (steps["terminated"] | steps["truncated"])[self._order][:-2])

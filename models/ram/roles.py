@@ -26,12 +26,13 @@ def coordinate_bytes(random_play: Transitions, action_names: Sequence[str]) -> n
     """One or two bytes that follow an axis of the joystick and move as a position does: the player's x and y."""
     response, steered = joystick_response(random_play, action_names), steering(random_play)
     likeness, by_chance = coordinate_likeness(random_play), CHANCE / len(random_play)
-    answers = (steered > 0) | (response.max(axis=0) > by_chance)
+    direction = step_directions(byte_steps(random_play)).astype(np.float32)
+    rising = ((direction > 0).sum(axis=0) + 1) / (np.count_nonzero(direction, axis=0) + 2)
+    to_and_fro = 4 * rising * (1 - rising)  # unlike a score, a timer or a shot
     # A jump answers the button, not the stick.
-    scores = (response + OTHER_STEERING * steered) * likeness**2 * answers
+    scores = (response + OTHER_STEERING * steered) * likeness**3 * to_and_fro * (steered > 0)
     # A game without such bytes still gets one that changes.
     axis, first = divmod(int((scores + 1e-12 * likeness).argmax()), len(ADDRESSES))
-    direction = step_directions(byte_steps(random_play)).astype(np.float32)
     is_copy = correlation(direction[:, [first]], direction)[0] ** 2 >= COPY
     across = scores[1 - axis] * ~is_copy * (response[axis] <= response[1 - axis] + by_chance)
     return np.array([first, across.argmax()] if across.any() else [first])
@@ -56,8 +57,9 @@ def motion_bytes(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
 
     Without them a plan mistakes a deadly fall for a jump through the same spot.
     """
-    obs, action, died = play.obs[:MOTION_STEPS], play.action[:MOTION_STEPS], play.life_lost[:MOTION_STEPS]
-    moves = (play.next_obs[:MOTION_STEPS] - obs)[:, coordinates]
+    rows = play.sources[:MOTION_STEPS]
+    obs, action, died = play.states[rows], play.steps["action"][rows], play.steps["life_lost"][rows]
+    moves = (play.states[rows + 1] - obs)[:, coordinates]
     outcome = combinations(combinations(moves[:, 0], moves[:, -1]), died)
 
     def held_out(condition: np.ndarray, prior: np.ndarray | float) -> np.ndarray:

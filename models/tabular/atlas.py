@@ -42,7 +42,7 @@ class Atlas:
         self.moved = self.position_at[1:] != self.position_at[:-1]
         steps = play.steps[:-1]
         self.acted, self.died = steps["action"] != NO_ACTION, steps["life_lost"] & lives
-        self.deaths = find_deaths(play, cells.coordinates, self.position_at, self.died)
+        self.deaths = find_deaths(play, cells.coordinates, self.moved, self.died)
         self.dying = dying_steps(self.cell_at, self.died)
         # Whenever the counter drops, a way ends at the step that puts the player back.
         ending = steps["terminated"] | self.deaths.put_back

@@ -19,11 +19,10 @@ class Deaths(NamedTuple):
     put_back: np.ndarray
 
 
-def find_deaths(play: Transitions, coordinates: np.ndarray, position: np.ndarray, died: np.ndarray) -> Deaths:
-    """`position` numbers the player's exact position in each state."""
+def find_deaths(play: Transitions, coordinates: np.ndarray, moved: np.ndarray, died: np.ndarray) -> Deaths:
+    """`moved` says whether each step changed the player's exact position."""
     deaths, steps = np.flatnonzero(died), len(died)
-    moved = (position[1:] != position[:-1]) | (play.steps["action"][:-1] == NO_ACTION)
-    moves = np.concatenate([[0], np.flatnonzero(moved), [steps]])
+    moves = np.concatenate([[0], np.flatnonzero(moved | (play.steps["action"][:-1] == NO_ACTION)), [steps]])
     before, after = (play.states[rows[:, None], coordinates] for rows in (deaths, deaths + 1))
     put_back_at_once = is_jump(before, after).any(axis=1)
     stay = np.searchsorted(moves, deaths - put_back_at_once, side="right").clip(1)

@@ -8,7 +8,6 @@ from scipy import sparse
 from ..arrays import ranges
 from ..features.maps import UNKNOWN
 from ..ram.cell_counts import REGION, cells_in, example_of_each
-from ..transitions import NO_OPTION
 from .atlas import BORROWED, NEAR, NOTHING, WHOLE_ROOM, Atlas
 from .doors import ANY, Contexts, context_after, trust
 from .places import LayeredPlaces
@@ -78,8 +77,7 @@ class Layers:
 
     def starts(self) -> np.ndarray:
         """The states of the first, random play, but for those of a death."""
-        atlas = self.atlas
-        steps = np.append(atlas.play.steps["option"] != NO_OPTION, True).argmax()
+        atlas, steps = self.atlas, self.atlas.play.before_options
         return self.state(self._contexts.of_states[:steps], atlas.place[:steps])[~atlas.dying[:steps]]
 
     def real_actions(self, actions: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from ...models.objectives import PlannedPotentials
 from ...models.options import NOOP, TimedOptions, signed_purposes
 from ...models.purposes.base import Purposes
 from ...models.ram.cells import Cells
-from ...models.ram.roles import motion_bytes, progress_bytes
+from ...models.ram.roles import MOTION_STEPS, motion_bytes, progress_bytes
 from ...models.tabular.atlas import NOTHING, Atlas
 from ...models.tabular.layers import Layers
 from ...models.tabular.planning import value_iteration
@@ -23,7 +23,8 @@ HOLDING_ON = 1e-6  # the value with which an option sits through a death, and go
 
 
 class PlacePlanner(ValueIteration):
-    _motion: np.ndarray | None = None
+    _motion = NOTHING
+    _motion_steps = 0  # of the play from which those bytes were found
 
     def set_purposes(self, purposes: Purposes, transitions: Transitions) -> None:
         self._plan(purposes, transitions, for_use=False)
@@ -34,8 +35,9 @@ class PlacePlanner(ValueIteration):
     def _plan(self, purposes: Purposes, transitions: Transitions, for_use: bool) -> None:
         config, cells, play = self._config, purposes.features, transitions.without_bytes(purposes.hidden)
         assert isinstance(cells, Cells)
-        if self._motion is None:
-            self._motion = motion_bytes(play, cells.coordinates)
+        # The first play may hold too few jumps or falls to show all the bytes.
+        if self._motion_steps < MOTION_STEPS and len(play) >= 2 * self._motion_steps:
+            self._motion, self._motion_steps = motion_bytes(play, cells.coordinates), len(play)
         atlas = Atlas(play, cells, self._motion, self._actions, config.lives, config.least_chance)
         layers = Layers(atlas, progress_bytes(play, cells) if config.contexts else NOTHING)
 
@@ -63,7 +65,8 @@ class PlacePlanner(ValueIteration):
         self.objective = PlannedPotentials(layers.table, potentials.T / SPAN)
 
     def knowledge(self) -> dict:
-        return {"motion": self._motion}
+        return {"motion": self._motion, "motion_steps": self._motion_steps}
 
     def load_knowledge(self, knowledge: dict) -> None:
-        self._motion = knowledge["motion"]
+        # Up to release 0.5.0 they were found once.
+        self._motion, self._motion_steps = knowledge["motion"], knowledge.get("motion_steps", MOTION_STEPS)

@@ -1,6 +1,7 @@
 """How much of an environment a policy sees in a number of frames."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,45 @@ from ..envs.annotations import NO_CELL
 from ..parts.cells import Cell
 from ..rollout.arena import ROUND_STEPS, Arena
 from ..rollout.loop import Policy
-from ..rollout.trace import VISIT
+from ..rollout.trace import VISIT, Trace
 from ..rollout.workers import Workers
 
 CURVE_POINTS = 50
+ROUNDS_AHEAD = 8
 FROZEN_GAMES = 4  # few, so that their episodes run long
 
 
-def play_frames(
-    workers: Workers, cell: Cell, policy: Policy, frames: int, games: int, seed: int, step_cost: int, bar: tqdm
-) -> np.ndarray:
-    """The timeline of a policy from reset. A step costs at most `step_cost` frames, look-ahead included."""
-    parts, left = [np.empty(0, VISIT)], frames
-    with Arena(workers, seed, games) as arena:
-        while left >= workers.world.frame_skip:
-            visits = cell.timeline(arena.start(policy, int(np.clip(left // step_cost, 1, ROUND_STEPS)))())
+class Playing:
+    """A policy's play from reset, which the workers begin at once. A step costs at most `step_cost` frames."""
+
+    def __init__(self, workers: Workers, policy: Policy, frames: int, games: int, seed: int, step_cost: int) -> None:
+        self._arena, self._policy, self._left = Arena(workers, seed, games), policy, frames
+        self._skip, self._step_cost = workers.world.frame_skip, step_cost
+        self._rounds: deque[tuple[int, Callable[[], Trace]]] = deque()
+        self._queue()
+
+    def timeline(self, cell: Cell, bar: tqdm) -> np.ndarray:
+        parts = [np.empty(0, VISIT)]
+        while self._rounds:
+            visits = cell.timeline(self._rounds.popleft()[1]())
             # The last look-ahead may pass the budget; what it saw does not count.
-            parts.append(visits[visits["frames"].cumsum() <= left])
+            parts.append(visits[visits["frames"].cumsum() <= self._left])
             spent = int(visits["frames"].sum())
-            bar.update(min(spent, left))
-            left -= spent
-    return np.concatenate(parts)
+            bar.update(min(spent, self._left))
+            self._left -= spent
+            self._queue()
+        return np.concatenate(parts)
+
+    def _queue(self) -> None:
+        # With look-ahead, a round's cost is known only when it has been played.
+        cost_is_known = self._step_cost == self._skip
+        free = self._left - self._step_cost * sum(steps for steps, _ in self._rounds)
+        while free >= self._skip and len(self._rounds) < (ROUNDS_AHEAD if cost_is_known else 1):
+            steps = int(np.clip(free // self._step_cost, 1, ROUND_STEPS))
+            self._rounds.append((steps, self._arena.start(self._policy, steps)))
+            free -= steps * self._step_cost
+        if free < self._skip and (cost_is_known or not self._rounds):
+            self._arena.close()
 
 
 def summarize(cell: Cell, timelines: Sequence[np.ndarray], frames: int, with_pace: bool = False) -> dict[str, Any]:

@@ -34,10 +34,16 @@ class Start:
 
 def held_out_starts(workers: Workers, count: int, seed: int) -> list[Start]:
     """States part-way through random episodes that no other stage has played."""
-    resets = [Start(seed, index, []) for index in range(count)]
-    [walks] = run_policies(workers, [RandomPolicy(len(workers.world.action_names))], resets, START_DEPTH, "")
-    routes = [walk.transitions.action.tolist() for walk in walks]
-    return [Start(seed, i, route[: len(route) * (2 * i + 1) // (2 * count)]) for i, route in enumerate(routes)]
+    return list(workers.map(_walk, [(seed, index, count) for index in range(count)]))
+
+
+def _walk(rack: GameRack, task: tuple[int, int, int]) -> Start:
+    """The starts are evenly spread over `START_DEPTH` steps, or over the episode if it ends before the start."""
+    seed, index, count = task
+    share, policy = (2 * index + 1) / (2 * count), RandomPolicy(len(rack.world.action_names))
+    [walk] = _run_from(rack, (Start(seed, index, []), [policy], int(share * START_DEPTH)))
+    route, ended = walk.transitions.action.tolist(), (walk.steps["terminated"] | walk.steps["truncated"]).any()
+    return Start(seed, index, route[: int(share * len(route))] if ended else route)
 
 
 def run_policies(

@@ -30,8 +30,12 @@ class Arena:
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if error_type is None:
-            for worker in range(self._workers.count):
-                self._workers.submit(worker, _release, self._id).result()
+            self.close()
+
+    def close(self) -> None:
+        """Frees the games for other play, after the rounds that are queued."""
+        for worker in range(self._workers.count):
+            self._workers.submit(worker, _release, self._id)
 
     def start(self, policy: Policy, steps: int) -> Callable[[], Trace]:
         """Queues a round of `steps` steps in all, and returns the function that waits for its trace."""

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...models.options import Eigenoptions
 from ...models.purposes.base import Purposes
 from ..artifacts import Footage, Training
 from ..envs.maze import Maze
-from ..evaluation.coverage import FROZEN_GAMES, play_frames, summarize
+from ..evaluation.coverage import FROZEN_GAMES, Playing, summarize
 from ..evaluation.option_table import OptionTester
 from ..evaluation.probes import score
 from ..evaluation.verdicts import comparisons
@@ -40,6 +40,15 @@ class Trained(NamedTuple):
     objective: Objective
 
 
+class Play(NamedTuple):
+    """Some play from reset, whose coverage is counted."""
+
+    method: str
+    frames: int
+    games: int
+    seed: int
+
+
 class Evaluation:
     def __init__(self, workers: Workers, plan: Plan, folder: RunFolder) -> None:
         self.workers, self.plan, self.folder, self.contents = workers, plan, folder, folder.contents
@@ -50,6 +59,7 @@ class Evaluation:
         settings, code = plan.settings, plan.code
         cell = self.config.evaluate.cell, code.get("evaluate.cell")
         self.play_key = self.seed, settings["env"], self.world.checksum, code.get("env.id"), cell
+        self._begun: dict[Play, Playing] = {}
 
     @property
     def options_key(self) -> Any:
@@ -109,28 +119,36 @@ class Evaluation:
         purposes = parts.discoverer.revive(training.purposes, play)
         return Trained(parts.behavior.revive(options, lambda: purposes, play), training, purposes, training.objective)
 
+    def play_ahead(self, spent: int) -> None:
+        """Has the workers begin the baselines that need no training, for a run of `spent` frames.
+
+        They would be idle while this process learns. The jobs of a sweep share that play instead.
+        """
+        if self.workers.count > 1 and not self.plan.shared:
+            for name in self.parts.baselines:
+                for play in (*self._earlier_plays(name, spent), *self._frozen_plays(name)):
+                    if play not in self._begun and not self.pieces.has("coverage", self._key(play)):
+                        self._begun[play] = self._begin(play)
+
+    @cached_property
+    def collected_frames(self) -> int:
+        """A recording, or a maze's every move, was not walked by this run."""
+        return self.contents.collected.frames if self.parts.data.played else 0
+
     def _coverage(self) -> dict[str, Any]:
         """Two views: the saved policies from reset, and the whole run with every frame that it played."""
-        cell, settings, skip = self.parts.cell, self.config.evaluate, self.world.frame_skip
-        # A recording, or a maze's every move, was not walked by this run.
+        cell, ours, whole_run, frozen = self.parts.cell, self.contents.training, {}, {}
         first = cell.timeline(self.contents.collected) if self.parts.data.played else np.empty(0, VISIT)
-        ours = self.contents.training
-        spent = int(first["frames"].sum() + ours.forgotten["frames"].sum()) + ours.experience.frames
-        frames, whole_run, frozen, trained = settings.frames // skip * skip, {}, {}, self.trained
-        # Where collection is all that the run played, it is that baseline's own play too.
-        collector = self.config.collect.policy if len(first) and spent == first["frames"].sum() else None
-        for name in dict.fromkeys((EIGENOPTIONS, *settings.baselines)):
-            total = settings.seeds * frames + spent * (name not in (*trained, collector))
-            with progress(f"coverage: {name}", total, "frames") as bar:
-                play = partial(self._play, name, bar)
-                if name in trained:
-                    training = trained[name].training
-                    earlier = [first, training.forgotten, cell.timeline(training.experience)]
-                elif name == collector:
-                    earlier = [first]
-                else:
-                    earlier = [play(length, self.config.games, seed) for length, seed in self._legs(name, spent)]
-                later = [play(frames, FROZEN_GAMES, derive_seed(self.seed, "frozen", i)) for i in range(settings.seeds)]
+        spent = self.collected_frames + int(ours.forgotten["frames"].sum()) + ours.experience.frames
+        self.play_ahead(spent)
+        for name in dict.fromkeys((EIGENOPTIONS, *self.config.evaluate.baselines)):
+            training = self.trained[name].training if name in self.trained else None
+            before, after = [] if training else self._earlier_plays(name, spent), self._frozen_plays(name)
+            with progress(f"coverage: {name}", sum(play.frames for play in before + after), "frames") as bar:
+                earlier, later = ([self._timeline(play, bar) for play in plays] for plays in (before, after))
+            if training:
+                earlier = [first, training.forgotten, cell.timeline(training.experience)]
+            earlier, frames = earlier or [first], after[0].frames
             frozen[name] = summarize(cell, later, frames, with_pace=True)
             if self.config.cycles != 1:
                 whole_run[name] = summarize(cell, [np.concatenate(earlier)], spent)
@@ -142,25 +160,40 @@ class Evaluation:
             "comparisons": comparisons(whole_run, frozen, EIGENOPTIONS),
         }
 
-    def _legs(self, name: str, spent: int) -> list[tuple[int, int]]:
-        """A baseline's frames and seeds. Like the cycle, it starts new episodes where a run was lengthened."""
+    def _frozen_plays(self, name: str) -> list[Play]:
+        settings, skip = self.config.evaluate, self.world.frame_skip
+        seeds = [derive_seed(self.seed, "frozen", index) for index in range(settings.seeds)]
+        return [Play(name, settings.frames // skip * skip, FROZEN_GAMES, seed) for seed in seeds]
+
+    def _earlier_plays(self, name: str, spent: int) -> list[Play]:
+        """A baseline's match for the run's frames. Like the cycle, it starts new episodes where a run was lengthened."""
+        # Where collection is all that the run played, it is that baseline's own play too.
+        if name == self.config.collect.policy and spent == self.collected_frames:
+            return []
         skip, stops = self.world.frame_skip, self.config.explore.stops if self.config.cycles != 1 else ()
         lengths = np.diff([0, *(frames // skip * skip for frames, _ in stops), spent]).tolist()
-        return [(length, derive_seed(self.seed, name, *[leg][: bool(leg)])) for leg, length in enumerate(lengths)]
+        seeds = [derive_seed(self.seed, name, *[leg][: bool(leg)]) for leg in range(len(lengths))]
+        return [Play(name, length, self.config.games, seed) for length, seed in zip(lengths, seeds, strict=True)]
 
-    def _play(self, name: str, bar: Any, frames: int, games: int, seed: int) -> np.ndarray:
+    def _timeline(self, play: Play, bar: Any) -> np.ndarray:
+        def compute() -> dict[str, np.ndarray]:
+            return {"visits": (self._begun.pop(play, None) or self._begin(play)).timeline(self.parts.cell, bar)}
+
+        return (self.pieces.get("coverage", self._key(play), compute) if play.frames else compute())["visits"]
+
+    def _key(self, play: Play) -> Any:
+        baseline = self.parts.baselines.get(play.method)
+        return (self.play_key, baseline.fingerprints) if baseline else self.options_key, *play
+
+    def _begin(self, play: Play) -> Playing:
         actions, step_cost = len(self.world.action_names), self.world.frame_skip
-        if name in self.trained:
-            (options, _, purposes, objective), key = self.trained[name], self.options_key
+        if baseline := self.parts.baselines.get(play.method):
+            policy = baseline.policy
+        else:
+            options, _, purposes, objective = self.trained[play.method]
             policy = option_explorer(options, actions, self.config.explore, purposes, objective)
             step_cost *= actions + 1 if options.looks_ahead else 1
-        else:
-            baseline = self.parts.baselines[name]
-            policy, key = baseline.policy, (self.play_key, baseline.fingerprints)
-        compute = partial(play_frames, self.workers, self.parts.cell, policy, frames, games, seed, step_cost, bar)
-        if not frames:
-            return compute()
-        return self.pieces.get("coverage", (key, name, frames, games, seed), lambda: {"visits": compute()})["visits"]
+        return Playing(self.workers, policy, play.frames, play.games, play.seed, step_cost)
 
     def _option_table(self) -> list[Any]:
         contents, options = self.contents, self.contents.options

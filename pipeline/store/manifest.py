@@ -10,7 +10,7 @@ from typing import Any
 
 from ...models.errors import InputError
 
-FORMAT = 4
+FORMAT = 5
 MANIFEST = "manifest.json"
 
 STAGE_FILES = {

@@ -37,6 +37,9 @@ class Pieces:
                     files.copy(path, folder / file)
         return piece
 
+    def has(self, name: str, key: Any) -> bool:
+        return any((folder / _file(name, key)).exists() for folder in self._folders)
+
     def find(self, name: str, key: Any) -> Any:
         """None if no run has it."""
         return self._read(_file(name, key))[1]

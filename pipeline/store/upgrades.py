@@ -36,7 +36,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
     "evaluate.downstream.controls": ["epsilon_greedy", "ez_greedy"],
     "report.format": "png",
 }
-# The same for the keys that are new since format 2,
+# The same for the keys that are new since format 2.
 NEW_SINCE_FORMAT_2: dict[str, Any] = {
     "explore.greed": 0,
     "explore.cycle_frames": 16000,
@@ -44,25 +44,29 @@ NEW_SINCE_FORMAT_2: dict[str, Any] = {
     "value_iteration:behavior.contexts": True,
     "value_iteration:behavior.timing": True,
 }
-# and what the default run and the experiments had up to formats 2 and 3.
-FORMAT_2_DEFAULTS: list[tuple[str, Any]] = [
-    ("behavior.hidden", [256, 256]),
-    ("behavior.updates", 6000),
-    ("behavior.frames", 100_000),
-    ("evaluate.frames", 32_000),
-    ("evaluate.starts", 24),
-    ("evaluate.horizon", 200),
-    ("evaluate.score_frames", 9000),
-    ("cycles", 80),
-    ("cycles", 9),
-    ("env.sticky", 0),
-    ("purposes.count", 7),
-    ("behavior.tolerance", 1e-4),
-    ("explore.option_steps", 400),
-    ("explore.patience", 23),
-    ("explore.patience", 24),
-]
-FORMAT_3_DEFAULTS: list[tuple[str, Any]] = [("evaluate.downstream.updates", 12_000)]
+# What the default run or an experiment had in place of today's default, by the last format that had it.
+FORMER_DEFAULTS: dict[int, list[tuple[str, Any]]] = {
+    2: [
+        ("behavior.hidden", [256, 256]),
+        ("behavior.updates", 6000),
+        ("behavior.frames", 100_000),
+        ("evaluate.frames", 32_000),
+        ("evaluate.starts", 24),
+        ("evaluate.horizon", 200),
+        ("evaluate.score_frames", 9000),
+        ("cycles", 80),
+        ("cycles", 9),
+        ("env.sticky", 0),
+        ("purposes.count", 7),
+        ("behavior.tolerance", 1e-4),
+        ("explore.option_steps", 400),
+        ("explore.patience", 23),
+        ("explore.patience", 24),
+    ],
+    3: [("evaluate.downstream.updates", 12_000)],
+    4: [("evaluate.frames", 24_000)],
+}
+FORMER_CYCLE_DEFAULTS = {4: [("collect.policy", "random")]}  # the same for the experiments with features=cells
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
     "discover": ("features", "purposes"),
