@@ -1,9 +1,11 @@
 """The commands, as users type them."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -13,7 +15,26 @@ from timing import Figure, installed, measured_run, seconds, side_by_side
 
 from eigenoptions.pipeline import run
 
+ROOT, EARLIER = Path(__file__).parents[1], "3a7921f"  # release 0.2.0
 PROTO_VALUES = "env=gym features=proto_values collect.rows=null until=discover"
+
+
+def default_run() -> Iterator[Figure]:
+    """The default run, in seconds.
+
+    `eigenoptions env.game=…` with its report, from start to exit, beside the default run of release 0.2.0 on the same
+    libraries. That release learned its options for longer, and measured them on more play.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", EARLIER, "conf", "models", "pipeline"], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(Path(folder, "eigenoptions"), filter="data")
+        for game in "freeway", "venture":
+            times = {}
+            for who, variables in ("this release", {}), ("release 0.2.0", {"PYTHONPATH": folder}):
+                with measured_run(f"env.game={game}", variables=variables) as (_, cost):
+                    times[who] = cost.seconds
+            yield from side_by_side(game, times)
 
 
 def whole_commands() -> Iterator[Figure]:
@@ -26,7 +47,7 @@ def whole_commands() -> Iterator[Figure]:
         wall = [["X" if 150 in (r, c) and 75 not in (r % 150, c % 150) else "." for c in side] for r in side]
         (layout := Path(folder, "large.txt")).write_text("\n".join(map("".join, wall)))
         for name, arguments in {
-            "`eigenoptions`": "",
+            "`eigenoptions env.game=berzerk`": "env.game=berzerk",
             "four rooms, diffusion curves to 128 options": "experiment=maze_diffusion evaluate.frames=0 until=evaluate",
             "four rooms, Q-learning figure of 100 trials": "experiment=maze_q_learning",
             "16 options on a maze of 300 × 300": f"env=maze env.layout={layout}",

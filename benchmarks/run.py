@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import torch
-from commands import comparison, start, sweep, whole_commands
+from commands import comparison, default_run, start, sweep, whole_commands
 from cores import cores, updates
 from decomposition import decomposition, estimator
 from emulation import collection, look_ahead
@@ -21,8 +21,9 @@ from timing import CORES, Figure
 from whole_job import whole_job
 
 from eigenoptions.models.dqn.learning import fast_dtype
+from eigenoptions.pipeline.store.manifest import release
 
-WHOLES = whole_job, cores, scale, whole_commands, start, sweep, comparison
+WHOLES = default_run, whole_job, cores, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
 BENCHMARKS = {each.__name__: each for each in (*WHOLES, *PARTS, gpu, many_cores)}
 ROOT = Path(__file__).parents[1]
@@ -38,18 +39,18 @@ python benchmarks/run.py   # about an hour on a quiet machine; --only scale star
 
 That command writes this page and [its tables](../runs/reference/benchmarks). Each peer runs beside us in the same run,
 and a factor in brackets says how many times faster we are. Figures are single runs unless their method says otherwise,
-and can move by a fifth from one run to the next. They are from release 0.2.0, whose default is now `experiment=plain`.
-The cycle's planner does more work than it did then.
+and can move by a fifth from one run to the next.
 
-Machine, also for the times on the other pages: {machine}."""
+Unless a section says otherwise, it was measured with {machine}."""
 
 
 def this_machine() -> str:
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     precision = str(fast_dtype(torch.device("cpu"))).removeprefix("torch.")
     return (
-        f"{CORES} cores of {name[1] if name else 'a processor'} ({torch.backends.cpu.get_cpu_capability()}, "
-        f"learning in {precision}), {psutil.virtual_memory().total / 2**30:.0f} GiB, "
+        f"release {release()} on {CORES} cores of {name[1] if name else 'a processor'} "
+        f"({torch.backends.cpu.get_cpu_capability()}, learning in {precision}), "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, "
         + (torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU")
     )
 
@@ -85,7 +86,7 @@ def page() -> str:
     machines = json.loads(MACHINES.read_bytes())
     usual = max(machines.values(), key=list(machines.values()).count)
     sections = [
-        section(name) + f"\n\nMeasured on {machines[name]}." * (machines[name] != usual)
+        section(name) + f"\n\nMeasured with {machines[name]}." * (machines[name] != usual)
         for name in BENCHMARKS
         if name in machines
     ]

@@ -58,11 +58,12 @@ class Cost:
 
 
 @contextmanager
-def measured_run(*arguments: str) -> Iterator[tuple[Result, Cost]]:
+def measured_run(*arguments: str, variables: dict[str, str] | None = None) -> Iterator[tuple[Result, Cost]]:
     """The `eigenoptions` command from start to exit, in a folder that is deleted afterwards."""
     with tempfile.TemporaryDirectory() as folder:
         command, peaks, busy = [installed("eigenoptions"), *arguments, f"run_dir={folder}"], {}, {}
-        started, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | (variables or {}))
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess, OSError):
                 for each in (parent := psutil.Process(process.pid)), *parent.children(recursive=True):

@@ -1,6 +1,6 @@
 """A run before it starts: its parts, its folder, and a hash of each stage's inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,13 @@ class Plan:
         *stops, (frames, cycles) = self.config.explore.stops
         config = changed(self.config, {"explore.frames": frames, "cycles": cycles, "explore.stops": stops})
         return stage_hashes(config, self.world.checksum, self.code)["train"]
+
+    @cached_property
+    def for_controls(self) -> Plan:
+        """A control is the same whichever singular vectors the run takes, so such runs share it."""
+        if self.config.purposes.select not in ("largest", "random"):
+            return self
+        return replace(self, config=changed(self.config, {"purposes.select": "smoothest"}))
 
 
 def make_plan(config: Config, sweep: Path | None = None, cores: int | None = None) -> Plan:

@@ -108,6 +108,67 @@ def test_the_tutorial_runs_as_printed(tmp_path):
     assert "busy" in done.stdout and load_run(tmp_path / "runs/busy").purposes.vectors.sum() == 2
 
 
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    lines = [part for line in "".join(blocks).replace("\\\n", "").splitlines() for part in line.split("&&")]
+    words = [shlex.split(line.replace(".venv/bin/", ""), comments=True) for line in lines]
+    return [each for each in words if each[0].startswith("eigenoptions")]
+
+
+LEAST = "workers=1 games=2 evaluate.seeds=1 evaluate.frames=80 evaluate.starts=1 evaluate.horizon=4"
+LEAST += " evaluate.score_frames=20 evaluate.baselines=[ez_greedy] until=evaluate"
+NETWORK = "behavior.hidden=[8] behavior.updates=4 behavior.frames=0"
+FIRST_PLAY = "collect.frames=2k explore.frames=3k purposes.count=2"
+AGENT = (
+    "env.episode_frames=400 evaluate.downstream.updates=8 evaluate.downstream.tests=1 evaluate.downstream.episodes=1"
+)
+SIZES = {  # by the first text that a command has
+    "start_from": "until=evaluate workers=1",
+    "--config-name": "",
+    "experiment=downstream": f"{LEAST} {FIRST_PLAY} {AGENT} evaluate.downstream.controls=[]",
+    "experiment=explore": f"{LEAST} {FIRST_PLAY}",
+    "env=maze": LEAST,
+    "value_iteration": f"{LEAST} collect.frames=400",
+    "proto_values": f"{LEAST} {NETWORK} collect.frames=400 collect.rows=null",
+    "env=gym": f"{LEAST} {NETWORK} collect.frames=400",
+    "report.format": f"{LEAST} {NETWORK} collect.rows=100 purposes.count=1 until=report",
+    "": f"{LEAST} {NETWORK} collect.rows=100 purposes.count=1",
+}
+SMALLER = {"=2M": "=3k", "=3M": "=4k", "=10M": "=4k", "seed=0,1,2": "seed=0", "n_trials=20": "n_trials=2"}
+
+
+def at_least_size(arguments):
+    line = shlex.join(arguments)
+    for whole, part in SMALLER.items():
+        line = line.replace(whole, part)
+    arguments = shlex.split(line)
+    sizes = dict(item.split("=", 1) for item in next(SIZES[text] for text in SIZES if text in line).split())
+    given = {item.partition("=")[0] for item in arguments}
+    return [*arguments, *(f"{key}={value}" for key, value in sizes.items() if key not in given)]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands(page) and page.name not in ("tutorial.md", "extending.md")],
+    ids=lambda page: page.name,
+)
+def test_the_commands_of_a_page_run_in_order(page, freeway, tmp_path, run_here):
+    if page.name == "options.md":
+        shutil.copytree(freeway.path, "runs/mine")
+    if page.name == "runs.md":
+        run_here(*at_least_size(["experiment=explore", "run_dir=runs/long", "until=train"]))
+        (own := tmp_path / "mine" / "experiment").mkdir(parents=True)
+        (own / "fast.yaml").write_text("# @package _global_\npurposes:\n  count: 1\n")
+    for name, *arguments in commands(page):
+        arguments = at_least_size(arguments) if name == "eigenoptions" else arguments
+        if name == "eigenoptions" and not arguments[0].startswith("-"):
+            result = run_here(*arguments)
+            assert list(result.manifest["stages"])[-1] == result.config["until"]
+        else:
+            done = command(*arguments, cwd=tmp_path, name=name)
+            assert done.returncode == 0 and done.stdout, done.stderr
+
+
 def test_the_estimators():
     assert names_after(examples("environments.md")[0])["estimate"] == pytest.approx([1], abs=0.1)
 

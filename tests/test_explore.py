@@ -10,12 +10,15 @@ from hypothesis import strategies as st
 
 from eigenoptions.models.errors import InputError
 from eigenoptions.models.features.maps import UNKNOWN
+from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.ram.cell_counts import cells_in, example_of_each
 from eigenoptions.models.ram.cells import Cells
 from eigenoptions.models.ram.roles import coordinate_bytes, motion_bytes, progress_bytes
 from eigenoptions.models.ram.rooms import room_byte
 from eigenoptions.models.tabular.planning import count_model, dying_steps, living_share, survival, value_iteration
 from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
+from eigenoptions.pipeline.behaviors.place_planner import PlacePlanner
+from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.cycle import schedule
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
 from eigenoptions.pipeline.envs.atari import Atari
@@ -64,14 +67,34 @@ def test_a_room_is_not_taken_for_its_scenery(toy_game):
     assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
 
 
-@pytest.mark.parametrize("game", ["alien", "jamesbond", "pitfall"])
+@pytest.mark.parametrize("game", ["alien", "pitfall", "venture"])
 def test_the_position_is_the_annotated_one(run_here, game):
     settings = "experiment=explore", f"env.game={game}", "collect.frames=32k", "until=collect", "workers=1"
     play = run_here(*settings).transitions
     found = coordinate_bytes(play, Atari(game, 4, 0.25, 1000).action_names)
-    assert np.array_equal(
-        np.sort(play.states[:, found], axis=1), np.sort(ANNOTATIONS[game].position(play.states), axis=1)
-    )
+    assert set(found) == {ANNOTATIONS[game].x, ANNOTATIONS[game].y}
+
+
+def test_a_score_that_a_direction_earns_is_no_coordinate(toy_game):
+    states, score = toy_game.states.copy(), WIND + 1
+    states[1:, score] = np.cumsum(toy_game.steps["action"][:-1] == 3) % 256
+    assert sorted(coordinate_bytes(Transitions(states, toy_game.steps), ["RIGHT", "LEFT", "DOWN", "UP"])) == [X, Y]
+
+
+def test_motion_bytes_are_found_again_from_twice_the_play_whenever_it_is_asked(toy_game):
+    """The wind's byte shows only after the first five episodes."""
+    states, first = toy_game.states.copy(), 5 * 601
+    states[:first, WIND] = 0
+    play, cells = Transitions(states, toy_game.steps), cells_in(states, ROOMS)[0]
+
+    def knowledge(*lengths):
+        planner = PlacePlanner(compose(["experiment=explore"]).behavior, "positive", 4)
+        for length in lengths:
+            planner.set_purposes(Purposes(cells, 1, np.ones((1, cells.size))), play.first(length))
+        return planner.knowledge()["motion"].tolist(), planner.knowledge()["motion_steps"]
+
+    assert knowledge(first, 9 * 601) == ([], 3000)
+    assert knowledge(first, 11 * 601, 25 * 601) == knowledge(first, 30 * 601) == ([WIND], 12_000)
 
 
 def test_a_hidden_byte_is_no_context(toy_game):

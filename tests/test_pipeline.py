@@ -101,6 +101,13 @@ def test_workers_do_not_change_the_result_and_seeds_do(freeway, run_here):
     assert checksums(first, "collect") != checksums(second, "collect")
 
 
+def test_baselines_that_are_played_during_training_count_what_they_would_afterwards(run_here, monkeypatch):
+    monkeypatch.setattr("eigenoptions.pipeline.evaluation.coverage.ROUND_STEPS", 40)
+    settings = *TINY, "behavior.frames=0", "until=evaluate"
+    alone, ahead = (run_here(*settings, f"workers={count}", f"run_dir={count}") for count in (1, 2))
+    assert checksums(ahead) == checksums(alone) and len(played(ahead.metrics["coverage"])) == 1
+
+
 def test_planning_beside_the_workers_gives_what_one_process_does(run_here):
     runs = [run_here("experiment=explore", *EXPLORE, f"workers={n}", "until=train", f"run_dir={n}") for n in (1, 3)]
     assert checksums(runs[0], "train") == checksums(runs[1], "train")

@@ -9,9 +9,13 @@ from conftest import MAZE, WALK, checksums, command, contents
 
 from eigenoptions.models.errors import InputError
 from eigenoptions.pipeline import load_run
+from eigenoptions.pipeline.config import compose
 from eigenoptions.pipeline.envs.gym import GymGame
+from eigenoptions.pipeline.plan import make_plan
+from eigenoptions.pipeline.runner import execute
 
 CYCLE = [*WALK, "collect.frames=500", "cycles=4", "explore.frames=2k", "evaluate.frames=0", "env.layout=four_rooms"]
+ENDS = "smoothest", "largest", "random"
 DQN = ["behavior=dqn", "behavior.updates=4", "behavior.hidden=[4]"]
 
 
@@ -32,6 +36,23 @@ def test_more_seeds_and_another_baseline_play_only_what_is_new(run_here, steps):
     assert len(steps) == 2 * 400 + 3 * 400
     assert contents("first") == before and later.path.name != "first"
     assert checksums(later) == checksums(run_here(*WALK, "seed=5", *more, "run_dir=anew"))
+
+
+def test_six_jobs_of_a_sweep_play_their_collection_and_baselines_once(tmp_path, steps):
+    def steps_of(*settings, sweep):
+        steps.clear()
+        result = execute(make_plan(compose([*WALK, *settings]), tmp_path / sweep))
+        return len(steps), checksums(result)
+
+    baselines = "evaluate.baselines=[random,ez_greedy,random_directions]"
+    settings = [(f"purposes.select={select}", f"evaluate.horizon={horizon}") for select in ENDS for horizon in (5, 9)]
+    jobs = [steps_of(baselines, *each, sweep="whole") for each in settings]
+    bare = [steps_of("evaluate.baselines=[]", *each, sweep="bare")[0] for each in settings]
+    # Each baseline's frozen play, and the match of ez_greedy for the collection.
+    assert [job[0] - own for job, own in zip(jobs, bare, strict=True)] == [3 * 2 * 400 + 2000, 0, 0, 0, 0, 0]
+    collected = [load_run(path.parent).manifest["stages"]["collect"] for path in tmp_path.glob("whole/*/manifest.json")]
+    assert sorted("reused_from" in stage for stage in collected) == [False] + 5 * [True]
+    assert jobs[-1][1] == steps_of(baselines, *settings[-1], sweep="alone")[1]
 
 
 @pytest.mark.parametrize("behavior", [[], DQN], ids=["planner", "dqn"])

@@ -52,12 +52,12 @@ def progress_bytes(play: Transitions, cells: Cells) -> np.ndarray:
     return episodes.revisited(cells.room, sorted(progress, key=lambda byte: len(byte.runs)))
 
 
-def motion_bytes(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
+def motion_bytes(play: Transitions, coordinates: np.ndarray, steps: int = MOTION_STEPS) -> np.ndarray:
     """Bytes that tell where the player goes next, such as the phase of a jump, at little cost in states.
 
-    Without them a plan mistakes a deadly fall for a jump through the same spot.
+    Without them a plan mistakes a deadly fall for a jump through the same spot. Only the first `steps` count.
     """
-    rows = play.sources[:MOTION_STEPS]
+    rows = play.sources[: min(steps, MOTION_STEPS)]
     obs, action, died = play.states[rows], play.steps["action"][rows], play.steps["life_lost"][rows]
     moves = (play.states[rows + 1] - obs)[:, coordinates]
     outcome = combinations(combinations(moves[:, 0], moves[:, -1]), died)

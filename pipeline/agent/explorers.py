@@ -25,12 +25,15 @@ def with_options(parts: Parts, config: Config, contents: Contents) -> Exploratio
     actions, last = len(parts.world.action_names), contents.purposes
     if config.cycles == 1 or not parts.behavior.plans:
         return lambda *_: OptionExplorer(contents.options, actions, config.explore)
+    knowledge = contents.training.knowledge
 
     def another_cycle(play: Transitions, rng: np.random.Generator) -> Explorer:
+        nonlocal knowledge
         behavior = parts.behavior.make(contents.collected.transitions, last.count, 0, rng)
-        if contents.training.knowledge:
-            behavior.load_knowledge(contents.training.knowledge)
+        if knowledge:
+            behavior.load_knowledge(knowledge)
         behavior.set_purposes(parts.discoverer.discover(play, rng, last), play)
+        knowledge = behavior.knowledge()
         return OptionExplorer(behavior.options(), actions, config.explore)
 
     return another_cycle

@@ -35,9 +35,7 @@ class PlacePlanner(ValueIteration):
     def _plan(self, purposes: Purposes, transitions: Transitions, for_use: bool) -> None:
         config, cells, play = self._config, purposes.features, transitions.without_bytes(purposes.hidden)
         assert isinstance(cells, Cells)
-        # The first play may hold too few jumps or falls to show all the bytes.
-        if self._motion_steps < MOTION_STEPS and len(play) >= 2 * self._motion_steps:
-            self._motion, self._motion_steps = motion_bytes(play, cells.coordinates), len(play)
+        self._find_motion(play, cells)
         atlas = Atlas(play, cells, self._motion, self._actions, config.lives, config.least_chance)
         layers = Layers(atlas, progress_bytes(play, cells) if config.contexts else NOTHING)
 
@@ -63,6 +61,14 @@ class PlacePlanner(ValueIteration):
         tables = actions, values.astype(np.float32), None, clock, masks
         self._options = TimedOptions(purpose, sign, layers.table, *tables)
         self.objective = PlannedPotentials(layers.table, potentials.T / SPAN)
+
+    def _find_motion(self, play: Transitions, cells: Cells) -> None:
+        """Again whenever the play has doubled, since the first may hold too few jumps or falls to show every byte."""
+        steps = self._motion_steps or len(play)
+        while steps < MOTION_STEPS and 2 * steps <= len(play):
+            steps *= 2
+        if steps != self._motion_steps:
+            self._motion, self._motion_steps = motion_bytes(play, cells.coordinates, steps), steps
 
     def knowledge(self) -> dict:
         return {"motion": self._motion, "motion_steps": self._motion_steps}

@@ -102,22 +102,24 @@ class Evaluation:
         collected, count, ours = self.contents.collected, self.contents.purposes.count, self.parts.discoverer
         parts = replace(self.parts, discoverer=ours.on_counts() if name == COUNTS else ours.control(count))
 
-        def key(train_hash: str | None) -> Any:
-            return name, train_hash, self.folder.checksums("collect"), count
-
         def compute() -> list[Any]:
             purposes = parts.discoverer.discover(collected.transitions, generator(self.config.seed, name))
-            shorter = self.plan.shorter and self.pieces.find("control", key(self.plan.shorter))
+            earlier = self.plan.for_controls.shorter
+            shorter = earlier and self.pieces.find("control", self._control_key(name, earlier))
             inputs = self.workers, parts, self.config, collected, purposes, self.folder.checkpoint("evaluate", name)
             return list(train(*inputs, shorter[1] if shorter else None, label=f"train {name}"))
 
-        options, training = self.pieces.get("control", key(self.plan.hashes["train"]), compute)
+        options, training = self.pieces.get("control", self._control_key(name), compute)
 
         def play() -> Any:
             return (Trace.join([collected, training.experience]) if self.config.cycles != 1 else collected).transitions
 
         purposes = parts.discoverer.revive(training.purposes, play)
         return Trained(parts.behavior.revive(options, lambda: purposes, play), training, purposes, training.objective)
+
+    def _control_key(self, name: str, train_hash: str | None = None) -> Any:
+        train_hash = train_hash or self.plan.for_controls.hashes["train"]
+        return name, train_hash, self.folder.checksums("collect"), self.contents.purposes.count
 
     def play_ahead(self, spent: int) -> None:
         """Has the workers begin the baselines that need no training, for a run of `spent` frames.
@@ -166,7 +168,7 @@ class Evaluation:
         return [Play(name, settings.frames // skip * skip, FROZEN_GAMES, seed) for seed in seeds]
 
     def _earlier_plays(self, name: str, spent: int) -> list[Play]:
-        """A baseline's match for the run's frames. Like the cycle, it starts new episodes where a run was lengthened."""
+        """A baseline's match for the run's frames. Like the cycle, it starts anew where a run was lengthened."""
         # Where collection is all that the run played, it is that baseline's own play too.
         if name == self.config.collect.policy and spent == self.collected_frames:
             return []
@@ -182,8 +184,10 @@ class Evaluation:
         return (self.pieces.get("coverage", self._key(play), compute) if play.frames else compute())["visits"]
 
     def _key(self, play: Play) -> Any:
+        if play.method == EIGENOPTIONS:
+            return self.options_key, play
         baseline = self.parts.baselines.get(play.method)
-        return (self.play_key, baseline.fingerprints) if baseline else self.options_key, *play
+        return self.play_key, baseline.fingerprints if baseline else self._control_key(play.method), play
 
     def _begin(self, play: Play) -> Playing:
         actions, step_cost = len(self.world.action_names), self.world.frame_skip
