@@ -39,7 +39,7 @@ ABLATIONS = {
     "no greed": f"{CYCLE} explore.greed=0",
 }
 METHODS = {OURS: CYCLE, **CONTROLS, **ABLATIONS, "dqn": "experiment=explore_dqn until=train explore.frames={}"}
-MONTEZUMA, SEEDS = "montezuma_revenge", (41, 42, 43, 44, 45)
+MONTEZUMA, SEEDS = "montezuma_revenge", (51, 52, 53, 54, 55)
 THREE_GAMES, FURTHER_GAMES = (MONTEZUMA, "pitfall", "bank_heist"), ("venture", "hero")
 COMMON_FRAMES = "1M"  # every run also gives a row for this much of its play
 

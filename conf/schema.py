@@ -152,6 +152,7 @@ class ExploreConfig(Section):
     greed: NonNegative
     momentum: Probability
     patience: Count | None
+    give_up: Count | None
     stall: Count | None
     wander_steps: Natural
 

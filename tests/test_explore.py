@@ -67,6 +67,14 @@ def test_a_room_is_not_taken_for_its_scenery(toy_game):
     assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
 
 
+def test_a_room_is_not_taken_for_a_leftover_of_the_way_in(toy_game):
+    """That byte has more values, and tells the room too, but is not restored by coming back."""
+    states, leftover = toy_game.states.copy(), WIND + 1
+    doors = np.cumsum(np.diff(states[:, ROOM], prepend=0) != 0)
+    states[:, leftover] = 2 * states[:, ROOM] + doors // 5 % 2
+    assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
+
+
 @pytest.mark.parametrize("game", ["alien", "pitfall", "venture"])
 def test_the_position_is_the_annotated_one(run_here, game):
     settings = "experiment=explore", f"env.game={game}", "collect.frames=32k", "until=collect", "workers=1"

@@ -2,22 +2,27 @@
 
 from functools import partial
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from eigenoptions.models.options import TERMINATE
 from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.ram.cell_counts import cells_in
 from eigenoptions.models.ram.cells import Cells
+from eigenoptions.models.ram.rooms import between_rooms
 from eigenoptions.models.tabular.deaths import find_deaths
 from eigenoptions.models.tabular.planning import count_model, value_iteration
 from eigenoptions.models.tabular.reach import RELIABLE, within_reach
-from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
+from eigenoptions.models.transitions import NO_ACTION, NO_OPTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.place_planner import PlacePlanner
 from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.rollout.loop import Seat
+from eigenoptions.pipeline.rollout.policies import FollowOption, OptionExplorer
 from eigenoptions.pipeline.store.codec import from_arrays, to_arrays
 
-X, Y, CLOCK, KEY = 10, 11, 12, 13
+X, Y, CLOCK, KEY, TIME = range(10, 15)
 START, END = 40, 120
 MOVES = 0, 4, -4
 
@@ -41,6 +46,20 @@ def door(state, action):
     return ram(x, 0, state[KEY] or x == 0), False
 
 
+def two_rooms(state, action):
+    """KEY numbers the room. At some times it changes a step after the position does, which CLOCK then notes."""
+    x, room, time = int(state[X]), int(state[KEY]), int(state[TIME]) + 1
+    if state[CLOCK] == 1:
+        after = ram(x, 0, 1 - room)
+    elif (x + MOVES[action], room) in ((END + 4, 0), (-4, 1)):
+        late = room == 1 and time % 3 == 0
+        after = ram(END - x, late, room if late else 1 - room)
+    else:
+        after = ram(min(max(x + MOVES[action], 0), END), 0, room)
+    after[TIME] = time % 256
+    return after, False
+
+
 def wandering(game, episodes, length):
     random, states, steps = Random(0), [], []
     for _ in range(episodes):
@@ -55,12 +74,12 @@ def wandering(game, episodes, length):
     return Transitions(np.array(states), np.array(steps, STEP))
 
 
-def option_to_the_end(play, *overrides):
-    cells, _ = cells_in(play.states, Cells.unseen(np.array([X, Y]), 8))
-    goal = np.arange(cells.size) == cells.index_of(ram(END, 0))
-    planner = PlacePlanner(compose(["experiment=explore", *overrides]).behavior, "positive", 3)
+def option_to_the_end(play, *overrides, end=None, rooms=(), saved=False):
+    cells, _ = cells_in(play.states, Cells.unseen(np.array([X, Y]), 8), room=np.array(rooms, int))
+    goal = np.arange(cells.size) == cells.index_of(ram(END, 0) if end is None else end)
+    planner = PlacePlanner(compose(["experiment=explore", *overrides]).behavior, "positive", 4)
     planner.load_knowledge({"motion": np.empty(0, np.int64)})
-    planner.set_purposes(Purposes(cells, 1, goal[None] * 1.0), play)
+    (planner.finish if saved else planner.set_purposes)(Purposes(cells, 1, goal[None] * 1.0), play)
     return from_arrays(to_arrays(planner.options()))
 
 
@@ -84,6 +103,40 @@ def test_an_option_waits_until_a_gate_is_open(timing, phases):
 def test_an_option_fetches_the_key_before_it_goes_to_the_door(contexts):
     options = option_to_the_end(wandering(door, 60, 300), f"behavior.contexts={contexts}")
     assert arrives(door, options, ram(START, 0)) == contexts
+
+
+def test_a_door_whose_room_byte_lags_is_no_shortcut():
+    """Coming back from room 1, the player seems for a step to be at its far end."""
+    play = wandering(two_rooms, 60, 600)
+    options = option_to_the_end(play, "behavior.contexts=false", end=ram(END, 0, 1), rooms=[KEY])
+    lagging = (play.states[:, CLOCK] == 1) & (play.steps["action"] != NO_ACTION)
+    assert lagging.any() and between_rooms(play, options.features.lookups[0])[lagging].all()
+    assert {int(options.act(ram(x, 0, 1), 0)) for x in range(0, END, 4)} == {1}
+
+
+def test_a_saved_option_goes_round_a_move_that_worked_once():
+    steady = wandering(lambda state, action: (ram(min(max(int(state[X]) + MOVES[action], 0), END), 0), False), 40, 20)
+    lucky = Transitions.from_arrays([ram(START, 0)], [3], [ram(START + 16, 0)], [False], [True])
+    play = Transitions(*map(np.concatenate, ([steady.states, lucky.states], [steady.steps, lucky.steps])))
+    play.steps["option"] = NO_OPTION
+    plan = partial(option_to_the_end, play, "behavior.discount=0.96", end=ram(START + 16, 0))
+    exploring, saved = plan(), plan(saved=True)
+    assert (exploring.act(ram(START, 0), 0), saved.act(ram(START, 0), 0)) == (3, 1)
+
+
+def test_the_explorer_tries_other_actions_when_stuck_and_gives_up_before_a_users_option_would():
+    options = option_to_the_end(wandering(door, 60, 300))
+    config, wall = compose(["experiment=explore"]).explore, SimpleNamespace(obs=ram(100, 0, 1), life_lost=False)
+
+    def actions(policy):
+        seat, random, taken = Seat(), Random(1), []
+        while (action := policy.act(wall, seat, random)) != TERMINATE and seat.option == 0:
+            taken.append(action)
+        return taken
+
+    assert actions(FollowOption(options, 0, patience=config.patience)) == [1] * config.patience
+    explored = actions(OptionExplorer(options, 1000, config))
+    assert len(explored) == config.give_up and [i for i, action in enumerate(explored) if action != 1] == [4, 9, 14, 19]
 
 
 def test_a_place_that_was_never_seen_takes_its_neighbors_plan():

@@ -37,6 +37,7 @@ explore:
   greed: 8
   option_steps: 1000
   patience: 48
+  give_up: 20
   wander_steps: 15
   momentum: 0.5
 

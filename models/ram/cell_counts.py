@@ -11,10 +11,15 @@ from .steering import is_jump
 REGION = 4  # cells along each side of a region
 
 
-def cells_in(states: np.ndarray, like: Cells, **changes: np.ndarray | int) -> tuple[Cells, np.ndarray]:
-    """The table of these states' cells, after any changes to what a cell is, and the index of each state in it."""
+def cells_in(
+    states: np.ndarray, like: Cells, skipped: np.ndarray | None = None, **changes: np.ndarray | int
+) -> tuple[Cells, np.ndarray]:
+    """The table of these states' cells, after any changes to what a cell is, and the index of each state in it.
+
+    A `skipped` state counts as the one before it.
+    """
     cells = replace(like, **changes)
-    keys, index = _number(states, *cells.hashing)
+    keys, index = _number(states, np.zeros(len(states), bool) if skipped is None else skipped, *cells.hashing)
     return replace(cells, keys=keys), index
 
 
@@ -40,14 +45,17 @@ def familiarity(cells: Cells, states: np.ndarray, index: np.ndarray) -> np.ndarr
 
     widths, contexts = (cells.width, min(REGION * cells.width, 255), 255), [cells.context[:0], *cells.context[:, None]]
     counts = np.array([[pooled(width, context) for context in contexts] for width in widths])
-    # Between rooms the position lags behind the room for a step. Such cells are no places to go to.
+    # In a door, the position or the room may lag behind the other. Such cells are no places to go to.
     jumped = is_jump(*(states[rows[:, None], cells.coordinates] for rows in (left, left + 1))).any(axis=1)
+    jumped |= (states[left[:, None], cells.room] != states[left[:, None] + 1, cells.room]).any(axis=1)
     in_passing = np.bincount(index[left[jumped]], minlength=cells.size) > visits / 2
     return np.exp(np.log([*counts.min(axis=1), *counts[::2, 0]]).mean(axis=0)) + in_passing * visits.max()
 
 
 @compiled
-def _number(states: np.ndarray, columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _number(
+    states: np.ndarray, skipped: np.ndarray, columns: np.ndarray, terms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """A hash table with open addressing, which is several times quicker than Numba's dictionary."""
     bits = 2 + int(np.log2(len(states) + 1))
     slots, keys, index = np.zeros(1 << bits, np.int32), np.empty(len(states), np.int64), np.empty(len(states), np.int32)
@@ -56,7 +64,7 @@ def _number(states: np.ndarray, columns: np.ndarray, terms: np.ndarray) -> tuple
         key = 0
         for position in range(len(columns)):
             key += terms[position, states[row, columns[position]]]
-        if not row or key != keys[number]:
+        if not row or (key != keys[number] and not skipped[row]):
             slot = key >> (64 - bits)
             while slots[slot] and keys[slots[slot] - 1] != key:
                 slot = (slot + 1) & (len(slots) - 1)

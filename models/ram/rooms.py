@@ -7,6 +7,7 @@ from scipy.ndimage import maximum_filter1d
 
 from ..transitions import NO_ACTION, Transitions
 from .byte_histories import DYING
+from .cells import Cells
 from .steering import is_jump
 
 SETTLING = 4  # steps that a game may take to set up a room
@@ -14,6 +15,7 @@ SAMPLE = 100_000  # steps away from doors that are looked at
 AT_DOORS = 0.8  # the least share of a room byte's changes that are at doors,
 PUREST = 0.95  # and the same beside the best byte's
 OF_DOORS = 0.8  # the least share of doors at which it changes, beside the best byte's
+RESTORED = 0.7  # the least share of trips there and back after which it is what it was
 
 
 def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
@@ -31,7 +33,8 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     # Pacing to and fro in a door would drown the other evidence, so only a door by itself counts.
     at = np.flatnonzero(jumps)
     first, last = at[np.diff(at, prepend=-window) >= window], at[np.diff(at, append=2**62) >= window]
-    doors = first[(last - first < SETTLING) & ~unclear[first]]
+    clear = np.flatnonzero((last - first < SETTLING) & ~unclear[first])
+    doors = first[clear]
     before, after = states[doors - SETTLING], states[doors + SETTLING]
 
     quiet = np.flatnonzero(~(unclear | maximum_filter1d(jumps, window)))
@@ -43,9 +46,9 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     # In through a door and back out: the room's number is then what it was, unlike a score or a leftover.
     moves = after[:, coordinates].astype(np.int16) - before[:, coordinates]
     side, ends = np.sign(moves) * is_jump(before, after)[:, coordinates], np.cumsum(steps["action"] == NO_ACTION)[doors]
-    there = np.flatnonzero((side[1:] == -side[:-1]).all(axis=1) & (ends[1:] == ends[:-1]))
+    there = np.flatnonzero((side[1:] == -side[:-1]).all(axis=1) & (ends[1:] == ends[:-1]) & (np.diff(clear) == 1))
     restored = (before[there] == after[there + 1]).sum(axis=0) / max(len(there), 1)
-    found = found[restored[found] > 0.5]
+    found = found[restored[found] > RESTORED]
     purest = found = found[at_doors[found] >= OF_DOORS * at_doors[found].max(initial=0)]
     for measure in purity, restored:
         purest = purest[measure[purest] >= PUREST * measure[purest].max(initial=0)]
@@ -62,3 +65,15 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     # A passage that does not move the player makes the room's byte less pure than its scenery's, which it determines.
     best = finest(purest)
     return np.array([finest(byte for byte in found if determines(byte, best))], np.int64)
+
+
+def between_rooms(play: Transitions, cells: Cells) -> np.ndarray:
+    """Whether each state has the position of one room and the number of another, which a door changes in turn.
+
+    Such a state looks like the far side of a room, so a plan would go in and out of the door in hope of that shortcut.
+    """
+    position, room = play.states[:, cells.coordinates], play.states[:, cells.room]
+    acted = play.steps["action"][:-1] != NO_ACTION
+    jumped, changed = is_jump(position[:-1], position[1:]).any(axis=1), (room[:-1] != room[1:]).any(axis=1)
+    only_jumped, only_changed = acted & jumped & ~changed, acted & changed & ~jumped
+    return np.pad((only_jumped[:-1] & only_changed[1:]) | (only_changed[:-1] & only_jumped[1:]), 1)

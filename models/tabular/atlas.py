@@ -10,6 +10,7 @@ from ..features.maps import UNKNOWN
 from ..options import NOOP
 from ..ram.cell_counts import cells_in, example_of_each
 from ..ram.cells import Cells
+from ..ram.rooms import between_rooms
 from ..transitions import NO_ACTION, Transitions
 from .deaths import find_deaths
 from .planning import TabularModel, count_model, dying_steps, living_share, survival
@@ -34,7 +35,8 @@ class Atlas:
         self, play: Transitions, cells: Cells, motion: np.ndarray, actions: int, lives: bool, least_chance: float
     ) -> None:
         self.play, self.cells, self.motion, self.actions = play, cells, motion, actions
-        self.places, self.place = cells_in(play.states, cells, width=1, context=motion)
+        self.between_rooms = between_rooms(play, cells)
+        self.places, self.place = cells_in(play.states, cells, self.between_rooms, width=1, context=motion)
         self.examples = example_of_each(play.states, self.place)
         self._groups: dict[tuple[int, bool], tuple[Cells, np.ndarray]] = {}
         self.position, self.cell, self.room = (self.group(width)[1] for width in (1, cells.width, WHOLE_ROOM))
@@ -102,12 +104,14 @@ class Atlas:
         table[model.state[outcomes.row[order]], model.action[outcomes.row[order]]] = outcomes.col[order]
         return table
 
-    @cached_property
-    def moves(self) -> TabularModel:
-        """The model to plan on: without doomed places, with doubt, and with a way from each place to its stand-in."""
+    def moves(self, scepticism: float) -> TabularModel:
+        """The model to plan on: without doomed places, with doubt, and with a way from each place to its stand-in.
+
+        `scepticism` is so many more imagined failures for a move with one try, and fades as tries grow.
+        """
         model, places = self.model, self.places.size
         # Of the many ways past an enemy, some were lucky in their few tries.
-        doubt = DOUBT + WARINESS * (model.continuing @ self.danger)
+        doubt = DOUBT + WARINESS * (model.continuing @ self.danger) + scepticism / model.tries
         doubted = sparse.diags_array(model.tries / (model.tries + doubt)) @ model.continuing
         borrowing = np.flatnonzero(self.stand_in != np.arange(places))
         chance = 0.9 / (1 + self.tries[borrowing] / 4)

@@ -28,7 +28,7 @@ class Layers:
         first, self._rank = sizes.cumsum() - sizes, np.full(len(room), UNKNOWN, np.int32)
         self._rank[living] = np.arange(len(living)) - first[room[living]]
 
-        self._seen, layer = cells_in(states, atlas.cells, width=WHOLE_ROOM, context=progress)
+        self._seen, layer = cells_in(states, atlas.cells, atlas.between_rooms, width=WHOLE_ROOM, context=progress)
         examples = example_of_each(states, layer)
         room_of = room[atlas.places.index(examples)]
         kept = np.argsort(-np.bincount(layer, 1 / (RECENT + np.arange(len(layer))[::-1])), kind="stable")
@@ -58,9 +58,9 @@ class Layers:
         stand_ins = [np.arange(atlas.places.size, dtype=np.int32), *(atlas.best_known(*group) for group in groups)]
         return LayeredPlaces(lookups, stand_ins, self._rank, self._seen, self._offset, len(self.place))
 
-    def model(self) -> TabularModel:
+    def model(self, scepticism: float) -> TabularModel:
         """Each state has its place's moves. One that is shut in the state's context stays where it is."""
-        atlas, moves = self.atlas, self.atlas.moves
+        atlas, moves = self.atlas, self.atlas.moves(scepticism)
         first = np.searchsorted(moves.state, np.arange(atlas.places.size + 1))
         counts = np.diff(first)[self.place]
         pair, state = ranges(first[self.place], counts), np.repeat(np.arange(len(self.place)), counts)
@@ -83,6 +83,11 @@ class Layers:
     def real_actions(self, actions: np.ndarray) -> np.ndarray:
         stand_in = self.state(self.context, self.atlas.stand_in[self.place])
         return np.where(actions == BORROWED, actions[stand_in], actions).clip(0)
+
+    def best_known_in_cell(self) -> np.ndarray:
+        """For each state, the one of its cell and context that was most often tried and survived."""
+        atlas = self.atlas
+        return self.state(self.context, atlas.best_known(atlas.cells.width)[atlas.cell[self.place]])
 
     def freshness(self) -> np.ndarray:
         """For each state, the factor by which it is newer in its context than its place is.

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-RELIABLE = 0.5  # the least chance of arriving from the median start, within one life and after the plan's discount
-COMMON = 0.03  # places that hold more than this share of the starts are no goal, however sure
+RELIABLE = 0.7  # the least chance of arriving from the median start, within one life and after the plan's discount
+COMMON = 0.06  # places that hold more than this share of the starts are no goal, however sure
 HALVINGS = 9
 # The solver tells values apart down to about 1, so these set how small a chance it sees.
 NEAR_UNIT, FAR_UNIT = 1e3, 1e30

@@ -20,6 +20,7 @@ from .value_iteration import ValueIteration
 SPAN = 1e9  # the largest potential. Values are solved to a share of their size, down to about 1
 IN_PASSING = 0.003  # what a goal is worth where the player cannot stand. Points in mid-air are rare and hard to hit
 HOLDING_ON = 1e-6  # the value with which an option sits through a death, and goes on after it
+SCEPTICISM = 1.0  # in the saved options' plan. Play corrects any other that trusts a move which worked once by luck
 
 
 class PlacePlanner(ValueIteration):
@@ -45,7 +46,8 @@ class PlacePlanner(ValueIteration):
         worth = atlas.safety**2 * np.where(atlas.can_stand, 1, IN_PASSING)
         potentials = np.where(goals > 0, goals * worth[:, None], goals)[layers.place]
         potentials *= layers.freshness()[:, None]
-        solve = partial(value_iteration, layers.model(), discount=config.discount, tolerance=config.tolerance)
+        model = layers.model(SCEPTICISM * for_use)
+        solve = partial(value_iteration, model, discount=config.discount, tolerance=config.tolerance)
         # The rarest places are worth a try while exploring, but few tries arrive.
         if for_use and goals.min() >= 0:
             potentials = SPAN * within_reach(potentials, layers.starts(), solve)
@@ -56,6 +58,8 @@ class PlacePlanner(ValueIteration):
         if config.timing:
             clocks = find_clocks(atlas)
             clock, masks = clocks.bit[atlas.room[layers.place]], waits(atlas, clocks, actions, values, layers)
+        if for_use:
+            _carry_on_where_lost(layers, actions, values, potentials)
         doomed = atlas.doomed[layers.place]
         actions[doomed], values[doomed] = NOOP, HOLDING_ON
         tables = actions, values.astype(np.float32), None, clock, masks
@@ -76,3 +80,11 @@ class PlacePlanner(ValueIteration):
     def load_knowledge(self, knowledge: dict) -> None:
         # Up to release 0.5.0 they were found once.
         self._motion, self._motion_steps = knowledge["motion"], knowledge.get("motion_steps", MOTION_STEPS)
+
+
+def _carry_on_where_lost(layers: Layers, actions: np.ndarray, values: np.ndarray, potentials: np.ndarray) -> None:
+    """Short of its goal and with no way known, an option does as is done nearby, or waits to land."""
+    nearby = layers.best_known_in_cell()
+    guided = values[nearby] > 0
+    lost = (values == 0) & (potentials == 0) & (guided | ~layers.atlas.can_stand[layers.place, None])
+    actions[lost], values[lost] = np.where(guided, actions[nearby], NOOP)[lost], HOLDING_ON

@@ -39,6 +39,7 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
 # The same for the keys that are new since format 2.
 NEW_SINCE_FORMAT_2: dict[str, Any] = {
     "explore.greed": 0,
+    "explore.give_up": None,
     "explore.cycle_frames": 16000,
     "cells:features.progress": True,
     "value_iteration:behavior.contexts": True,
@@ -66,7 +67,8 @@ FORMER_DEFAULTS: dict[int, list[tuple[str, Any]]] = {
     3: [("evaluate.downstream.updates", 12_000)],
     4: [("evaluate.frames", 24_000)],
 }
-FORMER_CYCLE_DEFAULTS = {4: [("collect.policy", "random")]}  # the same for the experiments with features=cells
+# The same for the experiments with features=cells.
+FORMER_CYCLE_DEFAULTS = {4: [("collect.policy", "random"), ("explore.give_up", None)]}
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
     "discover": ("features", "purposes"),

@@ -55,6 +55,7 @@ explore:
   greed: 8.0
   momentum: 0.5
   patience: 48
+  give_up: 20
   stall: null
   wander_steps: 15
 evaluate:
