@@ -1,4 +1,4 @@
-"""Measures the discovery cycle, its controls and its ablations, and updates runs/reference/cycle*.csv.
+"""Measures the discovery cycle, its controls and its ablations, and updates runs/reference/cycle*.csv and the map.
 
 Each run takes one core. Runs are kept in runs/results/cycle/, and finished ones of this release are reused.
 """
@@ -16,10 +16,12 @@ from tables import Row
 from tabulate import tabulate
 
 from eigenoptions.pipeline import Result, run
-from eigenoptions.pipeline.envs.annotations import NO_CELL
+from eigenoptions.pipeline.envs.annotations import ANNOTATIONS, NO_CELL
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.evaluation.probes import held_out_starts, run_policies
 from eigenoptions.pipeline.evaluation.returns import share_arriving
+from eigenoptions.pipeline.report.screens import room_map
+from eigenoptions.pipeline.report.style import png
 from eigenoptions.pipeline.rollout.policies import FollowOption
 from eigenoptions.pipeline.rollout.workers import ONE_THREAD, Workers
 from eigenoptions.pipeline.store.manifest import release
@@ -41,6 +43,7 @@ ABLATIONS = {
 METHODS = {OURS: CYCLE, **CONTROLS, **ABLATIONS, "dqn": "experiment=explore_dqn until=train explore.frames={}"}
 MONTEZUMA, SEEDS = "montezuma_revenge", (51, 52, 53, 54, 55)
 THREE_GAMES, FURTHER_GAMES = (MONTEZUMA, "pitfall", "bank_heist"), ("venture", "hero")
+PICTURED = MONTEZUMA, "2M", OURS
 COMMON_FRAMES = "1M"  # every run also gives a row for this much of its play
 
 
@@ -59,10 +62,14 @@ def all_runs() -> Iterator[Run]:
     yield from starmap(Run, product([MONTEZUMA], ["10M"], [OURS], SEEDS[:3]))
 
 
-def measure(game: str, frames: str, method: str, seed: int) -> list[Row]:
+def result_of(game: str, frames: str, method: str, seed: int) -> Result:
     folder = re.sub(r"\W", "_", f"{game} {frames} {method} {seed}")
     settings = [*METHODS[method].format(frames).split(), f"env.game={game}", f"seed={seed}", "workers=1"]
-    result = run([*settings, f"run_dir=runs/results/cycle/{release()}/{folder}"])
+    return run([*settings, f"run_dir=runs/results/cycle/{release()}/{folder}"])
+
+
+def measure(game: str, frames: str, method: str, seed: int) -> list[Row]:
+    result = result_of(game, frames, method, seed)
     world, rows = make_world(result.contents.config.env), []
     play = [result.contents.collected, *([] if method == "ez_greedy" else [result.contents.training.experience])]
     # Only the cells that steps led to count, as in the run's own evaluation.
@@ -101,6 +108,15 @@ def summary(rows: list[Row]) -> list[Row]:
     return lines
 
 
+def draw(rows: list[Row]) -> None:
+    """The README's map, from the run with the median number of rooms."""
+    rows = [row for row in rows if (row["game"], row["frames"], row["method"]) == PICTURED]
+    median = sorted(rows, key=lambda row: int(row["rooms"]))[len(rows) // 2]
+    contents = result_of(*PICTURED, int(median["seed"])).contents
+    figure = room_map(ANNOTATIONS[MONTEZUMA], contents.collected, contents.training)
+    (tables.FIGURES / "montezuma_rooms.png").write_bytes(png(figure))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", nargs="*", choices=THREE_GAMES + FURTHER_GAMES, help="none: only the summary")
@@ -115,6 +131,8 @@ def main() -> None:
         for finished in as_completed([pool.submit(measure, *each) for each in chosen]):
             for row in finished.result():
                 tables.add(TABLE, row, Run._fields)
+    if {Run(*PICTURED, seed) for seed in SEEDS} <= set(chosen):
+        draw(tables.read(TABLE))
     tables.write(SUMMARY, lines := summary(tables.read(TABLE)))
     print(tabulate(lines, "keys", floatfmt=".2f"))
 

@@ -156,6 +156,10 @@ class ExploreConfig(Section):
     stall: Count | None
     wander_steps: Natural
 
+    @property
+    def explorers_patience(self) -> int | None:
+        return min(filter(None, [self.patience, self.give_up]), default=None)
+
 
 class EvaluateConfig(Section):
     baselines: tuple[str, ...]

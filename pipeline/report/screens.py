@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
 from ...models.transitions import NO_ACTION, NO_OPTION
+from ..artifacts import Training
 from ..envs.annotations import ROOM_SHIFT, Annotation
 from ..rollout.trace import Trace
 from .portraits import Journey
@@ -71,8 +73,18 @@ def heights(annotation: Annotation, episodes: dict[str, Trace]) -> Figure:
     return figure
 
 
-def room_map(annotation: Annotation, parts: Sequence[tuple[Trace, int]]) -> Figure:
-    """Visits in grey, and where options ended, coloured by the cycle that is given with each part of the play."""
+def _cycles_of(collected: Trace, training: Training) -> list[tuple[Trace, int]]:
+    """The play in parts, each with its cycle. Collection is cycle 0."""
+    later, (cycles, stored) = training.experience, np.array(training.history["stored"]).T
+    # Counted from the end, since `replay_steps` may have dropped the first rounds.
+    bounds = (np.append(0, stored.cumsum()) - stored.sum() + len(later)).clip(0)
+    rounds = [(later[first:end], cycle + 1) for (first, end), cycle in zip(pairwise(bounds), cycles, strict=True)]
+    return [(collected, 0), *rounds]
+
+
+def room_map(annotation: Annotation, collected: Trace, training: Training) -> Figure:
+    """Visits in grey, and where options ended, coloured by their cycle."""
+    parts = _cycles_of(collected, training)
     visits: defaultdict[int, np.ndarray] = defaultdict(lambda: np.zeros([len(edges) - 1 for edges in ROOM_BINS]))
     endings: defaultdict[int, list[np.ndarray]] = defaultdict(list)
     for trace, cycle in parts:

@@ -130,7 +130,7 @@ class OptionExplorer:
 
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         config, now = self.config, seat.memory(Excursion)
-        patience = config.give_up or config.patience
+        patience = config.explorers_patience
         if game.life_lost:
             now.wandering = 0
         if now.is_over:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -164,14 +163,8 @@ class Report:
 
     def _rooms(self) -> Iterator[Section]:
         if self.plan.config.cycles != 1 and (annotation := self._annotation):
-            later, (cycles, stored) = self.training.experience, np.array(self.training.history["stored"]).T
-            # Counted from the end, since `replay_steps` may have dropped the first rounds.
-            bounds = (np.append(0, stored.cumsum()) - stored.sum() + len(later)).clip(0)
-            rounds = [
-                (later[first:end], cycle + 1) for (first, end), cycle in zip(pairwise(bounds), cycles, strict=True)
-            ]
             text = "Every visit of the run in grey, and where options ended, cycle by cycle."
-            yield self._figure("Rooms", text, screens.room_map(annotation, [(self.collected, 0), *rounds]))
+            yield self._figure("Rooms", text, screens.room_map(annotation, self.collected, self.training))
 
     def _options(self) -> Iterator[Section]:
         metrics, settings = self.metrics, self.plan.config.evaluate
