@@ -1,5 +1,6 @@
 """The cycle's planner, in made-up corridors whose best play is known."""
 
+from dataclasses import replace
 from functools import partial
 from random import Random
 from types import SimpleNamespace
@@ -112,6 +113,23 @@ def test_a_door_whose_room_byte_lags_is_no_shortcut():
     lagging = (play.states[:, CLOCK] == 1) & (play.steps["action"] != NO_ACTION)
     assert lagging.any() and between_rooms(play, options.features.lookups[0])[lagging].all()
     assert {int(options.act(ram(x, 0, 1), 0)) for x in range(0, END, 4)} == {1}
+
+
+@pytest.mark.parametrize(
+    ("passage", "between"),
+    [
+        ([(0, 1)], []),
+        ([(END, 1), (0, 1)], [1]),
+        ([(0, 0), (0, 0), (0, 1)], [1, 2]),
+        ([(END, 1), (END, 0)], [1]),
+        ([(0, 0)], []),
+    ],
+    ids=["at once", "room first", "position long before", "turning back", "no door"],
+)
+def test_the_states_inside_a_door(passage, between):
+    states = np.array([ram(x, 0, room) for x, room in [(END, 0), *passage, *passage[-1:] * 3]])
+    cells = replace(Cells.unseen(np.array([X, Y]), 8), room=np.array([KEY]))
+    assert np.flatnonzero(between_rooms(Transitions(states, np.zeros(len(states), STEP)), cells)).tolist() == between
 
 
 def test_a_saved_option_goes_round_a_move_that_worked_once():

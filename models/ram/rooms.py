@@ -11,6 +11,7 @@ from .cells import Cells
 from .steering import is_jump
 
 SETTLING = 4  # steps that a game may take to set up a room
+LAG = 2  # steps by which the room may change before or after the position
 SAMPLE = 100_000  # steps away from doors that are looked at
 AT_DOORS = 0.8  # the least share of a room byte's changes that are at doors,
 PUREST = 0.95  # and the same beside the best byte's
@@ -75,5 +76,9 @@ def between_rooms(play: Transitions, cells: Cells) -> np.ndarray:
     position, room = play.states[:, cells.coordinates], play.states[:, cells.room]
     acted = play.steps["action"][:-1] != NO_ACTION
     jumped, changed = is_jump(position[:-1], position[1:]).any(axis=1), (room[:-1] != room[1:]).any(axis=1)
-    only_jumped, only_changed = acted & jumped & ~changed, acted & changed & ~jumped
-    return np.pad((only_jumped[:-1] & only_changed[1:]) | (only_changed[:-1] & only_jumped[1:]), 1)
+    half_way = np.flatnonzero(acted & (jumped != changed) & bool(len(cells.room)))
+    at_door, between = np.append(acted & (jumped | changed), np.zeros(LAG, bool)), np.zeros(len(position), bool)
+    for lag in range(1, LAG + 1):
+        # This step completes the passage, or turns back.
+        between[half_way[at_door[half_way + lag], None] + np.arange(1, lag + 1)] = True
+    return between
