@@ -67,6 +67,13 @@ def test_a_room_is_not_taken_for_its_scenery(toy_game):
     assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
 
 
+@pytest.mark.parametrize("period", [2, 4, 8])
+def test_a_room_is_not_taken_for_a_sprite_that_flickers(toy_game, period):
+    states, sprite = toy_game.states.copy(), WIND + 1
+    states[:, sprite] = 2 * states[:, ROOM] + (np.arange(len(states)) % period == 0)
+    assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
+
+
 def test_a_room_is_not_taken_for_a_leftover_of_the_way_in(toy_game):
     """That byte has more values, and tells the room too, but is not restored by coming back."""
     states, leftover = toy_game.states.copy(), WIND + 1

@@ -16,6 +16,7 @@ SAMPLE = 100_000  # steps away from doors that are looked at
 AT_DOORS = 0.8  # the least share of a room byte's changes that are at doors,
 PUREST = 0.95  # and the same beside the best byte's
 OF_DOORS = 0.8  # the least share of doors at which it changes, beside the best byte's
+FLICKER = 0.01  # the largest share of steps away from doors at which it may change, even for a moment
 RESTORED = 0.7  # the least share of trips there and back after which it is what it was
 
 
@@ -40,10 +41,12 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
 
     quiet = np.flatnonzero(~(unclear | maximum_filter1d(jumps, window)))
     quiet = quiet[:: (stride := 1 + len(quiet) // SAMPLE)]
-    lasting = (states[quiet - 1] != states[quiet]) & (states[quiet - SETTLING] != states[quiet + SETTLING])
+    changing = states[quiet - 1] != states[quiet]
+    lasting = changing & (states[quiet - SETTLING] != states[quiet + SETTLING])
+    steady = changing.sum(axis=0) <= FLICKER * len(quiet)
     at_doors = (before != after).sum(axis=0)
     purity = at_doors / (at_doors + stride * lasting.sum(axis=0)).clip(1)
-    found = np.setdiff1d(np.flatnonzero(purity > AT_DOORS), coordinates)
+    found = np.setdiff1d(np.flatnonzero((purity > AT_DOORS) & steady), coordinates)
     # In through a door and back out: the room's number is then what it was, unlike a score or a leftover.
     moves = after[:, coordinates].astype(np.int16) - before[:, coordinates]
     side, ends = np.sign(moves) * is_jump(before, after)[:, coordinates], np.cumsum(steps["action"] == NO_ACTION)[doors]
