@@ -39,8 +39,8 @@ python benchmarks/run.py   # about an hour on a quiet machine; --only scale star
 
 That command writes this page and [its tables](../runs/reference/benchmarks). Each peer runs beside us in the same run,
 and a factor in brackets says how many times faster we are. Figures are single runs unless their method says otherwise,
-and can move by a fifth from one run to the next. The default of release 0.2.0 is now `experiment=plain`, and the cycle's
-planner does more work than it did then.
+and can move by a fifth from one run to the next. The default of release 0.2.0 is now `experiment=plain`, and the
+cycle's planner does more work than it did then.
 
 Unless a section says otherwise, it was measured with {machine}."""
 

@@ -18,8 +18,8 @@ def scale() -> Iterator[Figure]:
 
     The command without baselines, beside the same at a tenth of the size. Rows are Alien with `until=discover`. Options
     (against 12) are a whole run on Alien with a shorter evaluation. Frames are `experiment=explore` on Montezuma's
-    Revenge, report included. Memory is the sum of every process's peak. A step is stored in 151 bytes. A run whose every
-    step is also a row of T needs more.
+    Revenge, report included. Memory is the sum of every process's peak. A step is stored in 151 bytes. A run whose
+    every step is also a row of T needs more.
     """
     for name, (overrides, *sizes) in SIZES.items():
         costs, steps = [], []
