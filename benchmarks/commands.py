@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from tables import ROOT
 from timing import Figure, installed, measured_run, seconds, side_by_side
 
 from eigenoptions.pipeline import run
 
-ROOT, EARLIER = Path(__file__).parents[1], "3a7921f"  # release 0.2.0
+EARLIER = "3a7921f"  # release 0.2.0
 PROTO_VALUES = "env=gym features=proto_values collect.rows=null until=discover"
 
 

@@ -12,9 +12,11 @@ from typing import NamedTuple
 import numpy as np
 import tables
 from loky import ProcessPoolExecutor, as_completed, cpu_count
+from pydantic import TypeAdapter
 from tables import Row
 from tabulate import tabulate
 
+from eigenoptions.conf.schema import Count
 from eigenoptions.pipeline import Result, run
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS, NO_CELL
 from eigenoptions.pipeline.envs.worlds import make_world
@@ -54,12 +56,14 @@ class Run(NamedTuple):
     seed: int
 
 
-def all_runs() -> Iterator[Run]:
-    for method, game, seed in product([OURS, *CONTROLS, *ABLATIONS], THREE_GAMES, SEEDS):
+def all_runs(games: list[str], seeds: list[int]) -> Iterator[Run]:
+    """The controls play every game. Ablations and the dearer runs are for three games, and fewer seeds."""
+    main, further = [game for game in games if game in THREE_GAMES], [game for game in games if game not in THREE_GAMES]
+    for method, game, seed in product([OURS, *CONTROLS, *ABLATIONS], main, seeds):
         yield Run(game, "2M" if game == MONTEZUMA or method in (OURS, "ez_greedy") else "1M", method, seed)
-    yield from starmap(Run, product(FURTHER_GAMES, ["1M"], [OURS, *CONTROLS], SEEDS))
-    yield from starmap(Run, product(THREE_GAMES, ["2M"], ["dqn"], SEEDS[:3]))
-    yield from starmap(Run, product([MONTEZUMA], ["10M"], [OURS], SEEDS[:3]))
+    yield from starmap(Run, product(further, ["1M"], [OURS, *CONTROLS], seeds))
+    yield from starmap(Run, product(main, ["2M"], ["dqn"], seeds[:3]))
+    yield from starmap(Run, product({MONTEZUMA} & set(games), ["10M"], [OURS], seeds[:3]))
 
 
 def result_of(game: str, frames: str, method: str, seed: int) -> Result:
@@ -75,7 +79,8 @@ def measure(game: str, frames: str, method: str, seed: int) -> list[Row]:
     # Only the cells that steps led to count, as in the run's own evaluation.
     visits = np.concatenate([part.timeline(part.notes["cell"]) for part in play])
     for mark in dict.fromkeys([COMMON_FRAMES, frames]):
-        cells = np.setdiff1d(visits["cell"][visits["frames"].cumsum() <= 1e6 * float(mark.removesuffix("M"))], NO_CELL)
+        in_time = visits["frames"].cumsum() <= TypeAdapter(Count).validate_python(mark)
+        cells = np.setdiff1d(visits["cell"][in_time], NO_CELL)
         rooms = world.rooms(cells)
         row = {"game": game, "frames": mark, "method": method, "seed": seed, "cells": len(cells)}
         rows.append(row | {"rooms": None if rooms is None else len(np.unique(rooms))})
@@ -119,14 +124,18 @@ def draw(rows: list[Row]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", nargs="*", choices=THREE_GAMES + FURTHER_GAMES, help="none: only the summary")
+    games = {"choices": sorted(ANNOTATIONS), "metavar": "GAME", "default": [*THREE_GAMES, *FURTHER_GAMES]}
+    parser.add_argument("--games", nargs="*", **games, help="any with an annotated position; none: only the summary")
     parser.add_argument("--frames", nargs="+", choices=["1M", "2M", "10M"], help="only the runs of this length")
     parser.add_argument("--methods", nargs="+", choices=METHODS)
-    parser.add_argument("--seeds", nargs="+", type=int, choices=SEEDS)
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
     parser.add_argument("--jobs", type=int, default=cpu_count(), help="runs at a time")
     given = parser.parse_args()
-    filters = given.games, given.frames, given.methods, given.seeds
-    chosen = [each for each in all_runs() if all(f is None or v in f for v, f in zip(each, filters, strict=True))]
+    chosen = [
+        each
+        for each in all_runs(given.games, given.seeds)
+        if each.frames in (given.frames or [each.frames]) and each.method in (given.methods or METHODS)
+    ]
     with ProcessPoolExecutor(given.jobs, env=ONE_THREAD) as pool:
         for finished in as_completed([pool.submit(measure, *each) for each in chosen]):
             for row in finished.result():

@@ -6,18 +6,17 @@ Rewrites positions.csv and soundness.csv in runs/reference/.
 import argparse
 import csv
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from ale_py import ALEInterface, roms
+from tables import TABLES
 
 from eigenoptions.models.pace import pace
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
 from eigenoptions.pipeline.envs.atari import Atari
 from eigenoptions.pipeline.envs.survey import position_in
 
-TABLES = Path(__file__).parents[1] / "runs" / "reference"
 SURVEY_SEEDS = (0, 2, 3)  # runs use 0. The finder was tuned on 0 and 1
 SEEDS, STEPS = 3, 1800
 TRIP_STEPS = 30

@@ -16,6 +16,7 @@ from emulation import collection, look_ahead
 from machines import gpu, many_cores
 from python_api import stored_runs, wrapper
 from scale import scale
+from tables import ROOT
 from tabulate import tabulate
 from timing import CORES, Figure
 from whole_job import whole_job
@@ -26,7 +27,6 @@ from eigenoptions.pipeline.store.manifest import release
 WHOLES = default_run, whole_job, cores, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
 BENCHMARKS = {each.__name__: each for each in (*WHOLES, *PARTS, gpu, many_cores)}
-ROOT = Path(__file__).parents[1]
 TABLES = ROOT / "runs" / "reference" / "benchmarks"
 MACHINES = TABLES / "machines.json"
 INTRODUCTION = """\

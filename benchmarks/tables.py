@@ -9,8 +9,8 @@ from filelock import FileLock
 
 from eigenoptions.models.statistics import Scores, in_units, interquartile_mean, ratio_verdict, with_interval
 
-TABLES = Path(__file__).parents[1] / "runs" / "reference"
-FIGURES = TABLES.parents[1] / "docs" / "figures"
+ROOT = Path(__file__).parents[1]
+TABLES, FIGURES = ROOT / "runs" / "reference", ROOT / "docs" / "figures"
 Row = dict[str, Any]
 
 

@@ -9,7 +9,7 @@ from .checks import fewer_cycles
 from .config import changed, flatten, targets_in
 from .parts.user_code import TARGET, Inherited, withheld_message
 from .store.manifest import FORMAT, MANIFEST, read_manifest
-from .store.upgrades import FORMER_CYCLE_DEFAULTS, FORMER_DEFAULTS, earlier_defaults, stored_config
+from .store.upgrades import earlier_defaults, stored_config
 
 
 def inherit(config: Config) -> tuple[Config, Inherited, dict[str, Any] | None]:
@@ -50,8 +50,6 @@ def _with_earlier_defaults(config: Config) -> Config:
     if first_format == FORMAT or not manifest["stages"]:
         return config
     stored, now = (flatten(each.model_dump(mode="json")) for each in (stored_config(folder, manifest), config))
-    former = [*FORMER_DEFAULTS.items(), *(FORMER_CYCLE_DEFAULTS.items() if now["features.kind"] == "cells" else ())]
-    defaults = [pair for last, pairs in former if first_format <= last for pair in pairs]
-    defaults += earlier_defaults(now, first_format).items() if first_format < 3 else ()
+    defaults = earlier_defaults(now, first_format)
     old = {key: value for key, value in defaults if key in now and key in stored and stored[key] == value}
     return changed(config, {key: value for key, value in old.items() if not config.gives(key)})

@@ -82,7 +82,7 @@ def test_a_room_is_not_taken_for_a_leftover_of_the_way_in(toy_game):
     assert room_byte(Transitions(states, toy_game.steps), np.array([X, Y])).tolist() == [ROOM]
 
 
-@pytest.mark.parametrize("game", ["alien", "pitfall", "venture"])
+@pytest.mark.parametrize("game", ["alien", "jamesbond", "pitfall", "venture"])
 def test_the_position_is_the_annotated_one(run_here, game):
     settings = "experiment=explore", f"env.game={game}", "collect.frames=32k", "until=collect", "workers=1"
     play = run_here(*settings).transitions

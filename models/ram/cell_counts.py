@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import compiled
 from .cells import Cells
-from .steering import is_jump
+from .rooms import door_signs
 
 REGION = 4  # cells along each side of a region
 
@@ -46,9 +46,8 @@ def familiarity(cells: Cells, states: np.ndarray, index: np.ndarray) -> np.ndarr
     widths, contexts = (cells.width, min(REGION * cells.width, 255), 255), [cells.context[:0], *cells.context[:, None]]
     counts = np.array([[pooled(width, context) for context in contexts] for width in widths])
     # In a door, the position or the room may lag behind the other. Such cells are no places to go to.
-    jumped = is_jump(*(states[rows[:, None], cells.coordinates] for rows in (left, left + 1))).any(axis=1)
-    jumped |= (states[left[:, None], cells.room] != states[left[:, None] + 1, cells.room]).any(axis=1)
-    in_passing = np.bincount(index[left[jumped]], minlength=cells.size) > visits / 2
+    at_door = np.logical_or(*door_signs(states, cells))[left]
+    in_passing = np.bincount(index[left[at_door]], minlength=cells.size) > visits / 2
     return np.exp(np.log([*counts.min(axis=1), *counts[::2, 0]]).mean(axis=0)) + in_passing * visits.max()
 
 

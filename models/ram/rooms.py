@@ -71,16 +71,23 @@ def room_byte(play: Transitions, coordinates: np.ndarray) -> np.ndarray:
     return np.array([finest(byte for byte in found if determines(byte, best))], np.int64)
 
 
+def door_signs(states: np.ndarray, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    """For each step, whether the position jumps, and whether the room changes."""
+    position, room = states[:, cells.coordinates], states[:, cells.room]
+    return is_jump(position[:-1], position[1:]).any(axis=1), (room[:-1] != room[1:]).any(axis=1)
+
+
 def between_rooms(play: Transitions, cells: Cells) -> np.ndarray:
     """Whether each state has the position of one room and the number of another, which a door changes in turn.
 
     Such a state looks like the far side of a room, so a plan would go in and out of the door in hope of that shortcut.
     """
-    position, room = play.states[:, cells.coordinates], play.states[:, cells.room]
-    acted = play.steps["action"][:-1] != NO_ACTION
-    jumped, changed = is_jump(position[:-1], position[1:]).any(axis=1), (room[:-1] != room[1:]).any(axis=1)
-    half_way = np.flatnonzero(acted & (jumped != changed) & bool(len(cells.room)))
-    at_door, between = np.append(acted & (jumped | changed), np.zeros(LAG, bool)), np.zeros(len(position), bool)
+    between = np.zeros(len(play.states), bool)
+    if not len(cells.room):
+        return between
+    acted, (jumped, changed) = play.steps["action"][:-1] != NO_ACTION, door_signs(play.states, cells)
+    half_way = np.flatnonzero(acted & (jumped != changed))
+    at_door = np.append(acted & (jumped | changed), np.zeros(LAG, bool))
     for lag in range(1, LAG + 1):
         # This step completes the passage, or turns back.
         between[half_way[at_door[half_way + lag], None] + np.arange(1, lag + 1)] = True

@@ -86,8 +86,7 @@ class Layers:
 
     def best_known_in_cell(self) -> np.ndarray:
         """For each state, the one of its cell and context that was most often tried and survived."""
-        atlas = self.atlas
-        return self.state(self.context, atlas.best_known(atlas.cells.width)[atlas.cell[self.place]])
+        return self.state(self.context, self.table.stand_ins[-1][self.atlas.cell[self.place]])
 
     def freshness(self) -> np.ndarray:
         """For each state, the factor by which it is newer in its context than its place is.

@@ -38,7 +38,7 @@ class Pieces:
         return piece
 
     def has(self, name: str, key: Any) -> bool:
-        return any((folder / _file(name, key)).exists() for folder in self._folders)
+        return any(files.is_readable(folder / _file(name, key)) for folder in self._folders)
 
     def find(self, name: str, key: Any) -> Any:
         """None if no run has it."""

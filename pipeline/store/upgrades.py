@@ -13,7 +13,7 @@ from ..naming import digest
 CONFIG = "config.yaml"
 
 # What a run of format 1 did, for each key that is new since then or has another default.
-# A key under a kind, such as "dqn:behavior.network", is only for sections of that kind.
+# A key under a kind, such as "dqn:behavior.network", is only for runs with a section of that kind.
 FORMAT_1_DEFAULTS: dict[str, Any] = {
     "name": None,
     "start_from": None,
@@ -65,10 +65,8 @@ FORMER_DEFAULTS: dict[int, list[tuple[str, Any]]] = {
         ("explore.patience", 24),
     ],
     3: [("evaluate.downstream.updates", 12_000)],
-    4: [("evaluate.frames", 24_000)],
+    4: [("evaluate.frames", 24_000), ("cells:collect.policy", "random"), ("cells:explore.give_up", None)],
 }
-# The same for the experiments with features=cells.
-FORMER_CYCLE_DEFAULTS = {4: [("collect.policy", "random"), ("explore.give_up", None)]}
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
     "discover": ("features", "purposes"),
@@ -103,7 +101,7 @@ def stored_config(folder: Path, manifest: dict[str, Any]) -> Config:
 
 def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
     flat = flatten(settings)
-    values = {key: value for key, value in earlier_defaults(flat).items() if key not in flat}
+    values = {key: value for key, value in _applying(flat, _new_keys(1)) if key not in flat}
     if "explore.stops" not in flat and isinstance(patience := flat.get("explore.patience"), int):
         # Format 1 counted the step of the highest value too.
         values["explore.patience"] = max(patience - 1, 1)
@@ -113,11 +111,21 @@ def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def earlier_defaults(flat: dict[str, Any], first_format: int = 1) -> dict[str, Any]:
-    """What a run of that format did in place of the newer keys that apply to these settings."""
-    defaults = NEW_SINCE_FORMAT_2 | (FORMAT_1_DEFAULTS if first_format == 1 else {})
-    entries = ((*name.rpartition(":"), value) for name, value in defaults.items())
-    return {key: value for kind, _, key, value in entries if kind in ("", flat.get(f"{key.split('.')[0]}.kind"))}
+def earlier_defaults(flat: dict[str, Any], first_format: int) -> list[tuple[str, Any]]:
+    """What a run of that format may have had in place of today's defaults, for the keys of these settings."""
+    former = [pair for last, pairs in FORMER_DEFAULTS.items() if first_format <= last for pair in pairs]
+    return _applying(flat, former + _new_keys(first_format))
+
+
+def _new_keys(first_format: int) -> list[tuple[str, Any]]:
+    since = {1: FORMAT_1_DEFAULTS, 2: NEW_SINCE_FORMAT_2}
+    return [pair for last, values in since.items() if first_format <= last for pair in values.items()]
+
+
+def _applying(flat: dict[str, Any], defaults: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    kinds = ["", *(flat.get(f"{section}.kind") for section in ("features", "behavior"))]
+    entries = ((*name.rpartition(":"), value) for name, value in defaults)
+    return [(key, value) for kind, _, key, value in entries if kind in kinds]
 
 
 def config_was_edited(folder: Path, manifest: dict[str, Any]) -> bool:
