@@ -39,8 +39,6 @@ ABLATIONS = {
     "no timing": f"{CYCLE} behavior.timing=false",
     "no contexts": f"{CYCLE} behavior.contexts=false",
     "no places": f"{CYCLE} behavior.motion=false features.progress=true",
-    "no momentum": f"{CYCLE} explore.momentum=0",
-    "no greed": f"{CYCLE} explore.greed=0",
 }
 METHODS = {OURS: CYCLE, **CONTROLS, **ABLATIONS, "dqn": "experiment=explore_dqn until=train explore.frames={}"}
 MONTEZUMA, SEEDS = "montezuma_revenge", (51, 52, 53, 54, 55)

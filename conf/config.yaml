@@ -49,7 +49,6 @@ explore:
   option_steps: 100 # mean length at which an option is cut while it gathers data
   greed: 0          # the explorer draws an option by its value to this power; 0: all alike
   patience: null    # steps without a new highest value after which an option ends, wherever it is used
-  give_up: null     # the same, only while it gathers data. Without `stall`, a stuck option also tries random actions
   stall: null       # steps without new potentials after which the explorer drops a learned option or a held action
   wander_steps: 15  # mean length of the stretch of εz-greedy after each option
   momentum: 0       # chance that this stretch holds the option's last action instead

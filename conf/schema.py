@@ -152,13 +152,8 @@ class ExploreConfig(Section):
     greed: NonNegative
     momentum: Probability
     patience: Count | None
-    give_up: Count | None
     stall: Count | None
     wander_steps: Natural
-
-    @property
-    def explorers_patience(self) -> int | None:
-        return min(filter(None, [self.patience, self.give_up]), default=None)
 
 
 class EvaluateConfig(Section):

@@ -21,6 +21,13 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
 
 
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    lines = [part for line in "".join(blocks).replace("\\\n", "").splitlines() for part in line.split("&&")]
+    words = [shlex.split(line.replace(".venv/bin/", ""), comments=True) for line in lines]
+    return [each for each in words if each[0].startswith("eigenoptions")]
+
+
 def names_after(example):
     exec(example, names := {})
     return names
@@ -97,22 +104,14 @@ def test_a_new_method_is_swept_against_ours_and_compared(tmp_path, size):
 
 
 def test_the_tutorial_runs_as_printed(tmp_path):
-    page = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
     (tmp_path / "mine.py").write_text(examples("tutorial.md")[0])
-    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).replace("seed=0,1,2", "seed=0").splitlines():
-        name, *arguments = shlex.split(line)
+    for name, *arguments in commands(ROOT / "docs" / "tutorial.md"):
+        arguments = [SMALLER.get(argument, argument) for argument in arguments]
         if name == "eigenoptions":
-            arguments += ["until=evaluate", "workers=1"] if "start_from" in line else [*TINY, "until=evaluate"]
+            arguments += ["until=evaluate", *(["workers=1"] if "start_from" in arguments[0] else TINY)]
         done = command(*arguments, cwd=tmp_path, name=name)
         assert done.returncode == 0, done.stderr
     assert "busy" in done.stdout and load_run(tmp_path / "runs/busy").purposes.vectors.sum() == 2
-
-
-def commands(page):
-    blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    lines = [part for line in "".join(blocks).replace("\\\n", "").splitlines() for part in line.split("&&")]
-    words = [shlex.split(line.replace(".venv/bin/", ""), comments=True) for line in lines]
-    return [each for each in words if each[0].startswith("eigenoptions")]
 
 
 LEAST = "workers=1 games=2 evaluate.seeds=1 evaluate.frames=80 evaluate.starts=1 evaluate.horizon=4"

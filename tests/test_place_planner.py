@@ -142,7 +142,7 @@ def test_a_saved_option_goes_round_a_move_that_worked_once():
     assert (exploring.act(ram(START, 0), 0), saved.act(ram(START, 0), 0)) == (3, 1)
 
 
-def test_the_explorer_tries_other_actions_when_stuck_and_gives_up_before_a_users_option_would():
+def test_an_option_against_a_wall_ends_after_its_patience_for_users_and_for_the_explorer():
     options = option_to_the_end(wandering(door, 60, 300))
     config, wall = compose(["experiment=explore"]).explore, SimpleNamespace(obs=ram(100, 0, 1), life_lost=False)
 
@@ -153,8 +153,8 @@ def test_the_explorer_tries_other_actions_when_stuck_and_gives_up_before_a_users
         return taken
 
     assert actions(FollowOption(options, 0, patience=config.patience)) == [1] * config.patience
-    explored = actions(OptionExplorer(options, 1000, config))
-    assert len(explored) == config.give_up and [i for i, action in enumerate(explored) if action != 1] == [4, 9, 14, 19]
+    uncut = config.model_copy(update={"option_steps": 10**9})
+    assert actions(OptionExplorer(options, 1000, uncut)) == [1] * config.patience
 
 
 def test_a_place_that_was_never_seen_takes_its_neighbors_plan():

@@ -166,5 +166,5 @@ def test_a_held_action_goes_on_while_it_finds_new_places():
 def test_other_experiments_keep_the_plain_method(choice):
     config = compose([choice])
     assert not config.purposes.steered and config.explore.stall is None and config.explore.wander_steps == 15
-    assert config.explore.greed == (8 if choice == "experiment=explore" else 0) and config.evaluate.frames == 32_000
+    assert config.explore.greed == config.explore.momentum == 0 and config.evaluate.frames == 32_000
     assert config.collect.policy in (("ez_greedy",) if choice == "experiment=explore" else ("random", "paper_starts"))

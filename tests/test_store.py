@@ -221,3 +221,12 @@ def test_the_command_of_an_earlier_format_still_means_its_run(run_here):
     evaluation = "evaluate.baselines=[counts]", *QUICK_EVALUATION, "until=evaluate"
     result = run_here("experiment=explore", *sizes, *evaluation, "workers=1", "run_dir=old")
     assert result.config["evaluate"]["downstream"]["updates"] == 12_000 and contents("old").items() >= before.items()
+
+
+def test_a_cycle_keeps_the_explorer_that_its_release_had(run_here):
+    shutil.copytree(Path(__file__).with_name("stored_runs") / "format_5" / "cycle", "old")
+    before = contents("old")
+    sizes = "collect.frames=2k", "explore.frames=4k", "explore.cycle_frames=1k", "purposes.count=2", "games=2"
+    result = run_here("experiment=explore", *sizes, *QUICK_EVALUATION, "until=evaluate", "workers=1", "run_dir=old")
+    assert contents("old").items() >= before.items()
+    assert (result.config["explore"]["greed"], result.config["explore"]["momentum"]) == (8, 0.5)

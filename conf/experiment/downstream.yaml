@@ -11,6 +11,9 @@ collect:
 
 explore:
   frames: 200000  # before the agent takes over, which goes on with the cycle
+  # The cycle covers as much without these two, but scores have been measured only with them.
+  greed: 8
+  momentum: 0.5
 
 evaluate:
   baselines: []

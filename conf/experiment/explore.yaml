@@ -34,12 +34,10 @@ behavior:
 explore:
   stall: null
   epsilon: 0
-  greed: 8
   option_steps: 1000
   patience: 48
-  give_up: 20
   wander_steps: 15
-  momentum: 0.5
+  momentum: 0
 
 evaluate:
   baselines: [ez_greedy]

@@ -30,7 +30,8 @@ explore:
   option_steps: 400
   patience: 48
   wander_steps: 15
-  momentum: 0.5
+  greed: 0
+  momentum: 0
 
 evaluate:
   baselines: [ez_greedy]

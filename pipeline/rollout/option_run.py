@@ -28,8 +28,6 @@ class OptionRun:
     stalled: int = 0  # steps since that value
     waited: int = 0  # further steps, in which it waited for a safer moment
     last_tried: np.ndarray | None = None  # the RAM after the last action that look-ahead tried
-    value: float = 0.0  # in the last step
-    unmoved: int = 0  # steps in which it acted and that value stayed the same
 
     def begin(self) -> None:
         self.best_value, self.stalled, self.waited = 0.0, 0, 0
@@ -40,7 +38,6 @@ class OptionRun:
 
     def follow(self, choice: Choice, life_lost: bool, patience: int | None) -> OptionStep:
         action, value, on_route, self.last_tried, waiting = choice
-        self.value, self.unmoved = value, self.unmoved + 1 if value == self.value and not waiting else 0
         if on_route:
             self.begin()
         elif life_lost or not SETBACK * self.best_value <= value <= self.best_value:

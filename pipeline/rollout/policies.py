@@ -17,7 +17,6 @@ from .loop import Policy, Seat
 from .option_run import OptionRun
 
 SHAKE = 0.2
-STUCK_STEPS = 5
 # ζ(2) durations, cut at 10,000 steps as in Dabney et al. (2021).
 _DURATION_WEIGHTS = np.cumsum(np.arange(1, 10_001) ** -2.0).tolist()
 
@@ -130,7 +129,6 @@ class OptionExplorer:
 
     def act(self, game: Game, seat: Seat, random: Random) -> int:
         config, now = self.config, seat.memory(Excursion)
-        patience = config.explorers_patience
         if game.life_lost:
             now.wandering = 0
         if now.is_over:
@@ -138,17 +136,15 @@ class OptionExplorer:
             now.run.begin()
         seat.option = now.option
         if now.option != NO_OPTION:
-            action, goes_on, on_route = now.run.step(self.options, now.option, game, patience)
+            action, goes_on, on_route = now.run.step(self.options, now.option, game, config.patience)
             # One step off a stored path would lose it for good.
             if on_route:
                 return action
             if goes_on and random.random() * config.option_steps >= 1:
-                # An action that does nothing may have worked only after another one.
-                stuck = config.give_up and now.run.unmoved % STUCK_STEPS == STUCK_STEPS - 1
-                return random.randrange(self.actions) if random.random() < config.epsilon or stuck else action
+                return random.randrange(self.actions) if random.random() < config.epsilon else action
             seat.option = now.option = NO_OPTION
             # An option that stalled is short of its goal, and needs only a shake.
-            length = config.wander_steps * (SHAKE if now.run.stalled == patience else 1)
+            length = config.wander_steps * (SHAKE if now.run.stalled == config.patience else 1)
             now.wandering, now.held = 1 + int(length * random.expovariate(1)), HeldAction()
             # The unknown most often lies straight on.
             if config.momentum and seat.actions and random.random() < config.momentum:

@@ -56,7 +56,7 @@ class StallingExplorer:
             trail.places, trail.idle = point[None], 0
             now.run.begin()
         if now.option != NO_OPTION:
-            action, goes_on, _ = now.run.step(self.options, now.option, game, config.explorers_patience)
+            action, goes_on, _ = now.run.step(self.options, now.option, game, config.patience)
             if goes_on and trail.idle < config.stall and random.random() * config.option_steps >= 1:
                 seat.option = now.option
                 return random.randrange(self.actions) if random.random() < config.epsilon else action

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...models.errors import InputError
 
-FORMAT = 5
+FORMAT = 6
 MANIFEST = "manifest.json"
 
 STAGE_FILES = {

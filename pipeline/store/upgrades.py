@@ -39,7 +39,6 @@ FORMAT_1_DEFAULTS: dict[str, Any] = {
 # The same for the keys that are new since format 2.
 NEW_SINCE_FORMAT_2: dict[str, Any] = {
     "explore.greed": 0,
-    "explore.give_up": None,
     "explore.cycle_frames": 16000,
     "cells:features.progress": True,
     "value_iteration:behavior.contexts": True,
@@ -65,7 +64,8 @@ FORMER_DEFAULTS: dict[int, list[tuple[str, Any]]] = {
         ("explore.patience", 24),
     ],
     3: [("evaluate.downstream.updates", 12_000)],
-    4: [("evaluate.frames", 24_000), ("cells:collect.policy", "random"), ("cells:explore.give_up", None)],
+    4: [("evaluate.frames", 24_000), ("cells:collect.policy", "random")],
+    5: [("cells:explore.greed", 8), ("cells:explore.greed", 2), ("cells:explore.momentum", 0.5)],
 }
 _FORMAT_1_INPUTS = {
     "collect": ("seed", "games", "env", "collect"),
@@ -108,6 +108,8 @@ def upgraded(settings: dict[str, Any]) -> dict[str, Any]:
     settings = with_values(settings, values)
     if flat.get("behavior.kind") == "value_iteration":
         settings["behavior"].pop("routes", None)
+    if "explore.give_up" in flat:
+        del settings["explore"]["give_up"]
     return settings
 
 
