@@ -55,7 +55,7 @@ class Run(NamedTuple):
 
 
 def all_runs(games: list[str], seeds: list[int]) -> Iterator[Run]:
-    """The controls play every game. Ablations and the dearer runs are for three games, and fewer seeds."""
+    """The controls play every game. Ablations are for three of them, and the dearest runs for three seeds."""
     main, further = [game for game in games if game in THREE_GAMES], [game for game in games if game not in THREE_GAMES]
     for method, game, seed in product([OURS, *CONTROLS, *ABLATIONS], main, seeds):
         yield Run(game, "2M" if game == MONTEZUMA or method in (OURS, "ez_greedy") else "1M", method, seed)
