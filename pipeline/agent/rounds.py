@@ -1,7 +1,6 @@
 """The agent's loop: learn from all the play, play the best strategy, and explore from where it ends."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -89,14 +88,11 @@ class AgentLoop:
     def _learning_round(self, episodes: int, progress: float, rng: np.random.Generator) -> None:
         standing, learners = self.standing, self.learners
         forms, leader = standing.forms(len(learners)), standing.leader(len(learners))
+        for learner, form in zip(learners, forms, strict=True):
+            learner.learn(self.store.trace, progress, rng, forms[leader] > 0 and form < FAR_BEHIND * forms[leader])
         playing = range(len(learners)) if standing.rounds % CHALLENGE == 0 else [leader]
-        # The workers wait for the options and for the strategies, so a second core makes the options.
-        with ThreadPoolExecutor(1) as beside:
-            options = beside.submit(self.exploration, self.store.trace.transitions, rng.spawn(1)[0])
-            for learner, form in zip(learners, forms, strict=True):
-                learner.learn(self.store.trace, progress, rng, forms[leader] > 0 and form < FAR_BEHIND * forms[leader])
-            newest = {who: Candidate(self._strategy(learners[who].best()), []) for who in playing}
-        explorer = options.result()
+        newest = {who: Candidate(self._strategy(learners[who].best()), []) for who in playing}
+        explorer = self.exploration(self.store.trace.transitions, rng)
         entries, best = [Entry(each.strategy, each) for who, each in newest.items() if who != leader], newest[leader]
         for turn in range(episodes - len(entries)):
             if scouting := turn and learners[leader].scouting(rng):
