@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 import psutil
+import tables
 import torch
 from commands import comparison, default_run, start, sweep, whole_commands
 from cores import cores, updates
@@ -16,7 +17,6 @@ from emulation import collection, look_ahead
 from machines import gpu, many_cores
 from python_api import stored_runs, wrapper
 from scale import scale
-from tables import ROOT
 from tabulate import tabulate
 from timing import CORES, Figure
 from whole_job import whole_job
@@ -27,7 +27,7 @@ from eigenoptions.pipeline.store.manifest import release
 WHOLES = default_run, whole_job, cores, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
 BENCHMARKS = {each.__name__: each for each in (*WHOLES, *PARTS, gpu, many_cores)}
-TABLES = ROOT / "runs" / "reference" / "benchmarks"
+TABLES = tables.TABLES / "benchmarks"
 MACHINES = TABLES / "machines.json"
 INTRODUCTION = """\
 # Benchmarks
@@ -99,4 +99,4 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="*", choices=BENCHMARKS, default=list(BENCHMARKS), help="none: only the page")
     for chosen in parser.parse_args().only:
         measure(chosen)
-    (ROOT / "docs" / "benchmarks.md").write_text(page(), "utf-8")
+    (tables.ROOT / "docs" / "benchmarks.md").write_text(page(), "utf-8")

@@ -213,20 +213,22 @@ def test_a_maze_run_plays_and_goes_on_without_its_file(run_here, tmp_path):
     assert run_here("start_from=mine", "until=evaluate").metrics["coverage"]["random"]["cells"] == 6
 
 
-def test_the_command_of_an_earlier_format_still_means_its_run(run_here):
-    shutil.copytree(Path(__file__).with_name("stored_runs") / "format_3" / "cycle", "old")
+def repeated_cycle(run_here, stored_format, *settings):
+    """The settings of a stored cycle after its command is given again, which must leave its files as they are."""
+    shutil.copytree(Path(__file__).with_name("stored_runs") / stored_format / "cycle", "old")
     before = contents("old")
     sizes = "collect.frames=2k", "explore.frames=4k", "explore.cycle_frames=1k", "purposes.count=2", "games=2"
-    sizes += "explore.greed=3", "explore.wander_steps=10"
-    evaluation = "evaluate.baselines=[counts]", *QUICK_EVALUATION, "until=evaluate"
-    result = run_here("experiment=explore", *sizes, *evaluation, "workers=1", "run_dir=old")
-    assert result.config["evaluate"]["downstream"]["updates"] == 12_000 and contents("old").items() >= before.items()
+    evaluation = *QUICK_EVALUATION, "until=evaluate"
+    result = run_here("experiment=explore", *sizes, *settings, *evaluation, "workers=1", "run_dir=old")
+    assert contents("old").items() >= before.items()
+    return result.config
+
+
+def test_the_command_of_an_earlier_format_still_means_its_run(run_here):
+    settings = "explore.greed=3", "explore.wander_steps=10", "evaluate.baselines=[counts]"
+    assert repeated_cycle(run_here, "format_3", *settings)["evaluate"]["downstream"]["updates"] == 12_000
 
 
 def test_a_cycle_keeps_the_explorer_that_its_release_had(run_here):
-    shutil.copytree(Path(__file__).with_name("stored_runs") / "format_5" / "cycle", "old")
-    before = contents("old")
-    sizes = "collect.frames=2k", "explore.frames=4k", "explore.cycle_frames=1k", "purposes.count=2", "games=2"
-    result = run_here("experiment=explore", *sizes, *QUICK_EVALUATION, "until=evaluate", "workers=1", "run_dir=old")
-    assert contents("old").items() >= before.items()
-    assert (result.config["explore"]["greed"], result.config["explore"]["momentum"]) == (8, 0.5)
+    explore = repeated_cycle(run_here, "format_5")["explore"]
+    assert (explore["greed"], explore["momentum"]) == (8, 0.5)
