@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -108,6 +109,20 @@ def test_workers_do_without_torch_and_numba(freeway):
             run_policies(workers, [FollowOption(options, 0)], [Start(0, 0, [])], 5, "")
         loaded = workers.submit(0, lambda _: set(sys.modules)).result()
     assert "eigenoptions.models.ram.cells" in loaded and not loaded & {"torch", "numba"}
+
+
+def test_no_task_waits_behind_a_long_one_while_a_worker_is_free(tmp_path):
+    def task(_, index):
+        (tmp_path / str(index)).touch()
+        # The first ends only when all have begun.
+        deadline = time.monotonic() + 30
+        while index == 0 and len(list(tmp_path.iterdir())) < 4 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return index, len(list(tmp_path.iterdir()))
+
+    with Workers(Atari("freeway", 4, 0, 1000), 2) as workers:
+        order, begun = zip(*workers.map(task, range(4)), strict=True)
+    assert order == (0, 1, 2, 3) and begun[0] == 4
 
 
 def test_loading_does_without_torch(freeway):

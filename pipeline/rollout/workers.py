@@ -3,10 +3,10 @@
 import os
 import signal
 import threading
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import islice
 from typing import Any, Self
 
 import psutil
@@ -78,23 +78,27 @@ class Workers:
         return future
 
     def map[Item, Result](self, task: Callable[[GameRack, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """Results in order. Each item goes to the next free worker, and each worker has one in reserve."""
-        waiting = iter(enumerate(items))
+        """Results in order. Each item goes to the worker with the fewest."""
+        waiting = deque(enumerate(items))
         running: dict[Future[Result], tuple[int, int]] = {}
         finished: dict[int, Result] = {}
 
-        def feed(worker: int) -> None:
-            for index, item in islice(waiting, 1):
+        def feed() -> None:
+            while waiting:
+                load = Counter(worker for _, worker in running.values())
+                worker = min(range(self.count), key=load.__getitem__)
+                # A worker has one item in reserve, but the last ones would wait there while another worker is free.
+                if load[worker] > (len(waiting) > self.count):
+                    return
+                index, item = waiting.popleft()
                 running[self.submit(worker, task, item)] = index, worker
 
-        for worker in 2 * list(range(self.count)):
-            feed(worker)
+        feed()
         for index in range(len(items)):
             while index not in finished:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    position, worker = running.pop(future)
-                    finished[position] = future.result()
-                    feed(worker)
+                    finished[running.pop(future)[0]] = future.result()
+                feed()
             yield finished.pop(index)
 
 
