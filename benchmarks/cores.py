@@ -20,15 +20,23 @@ from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.learner import Learner
 from eigenoptions.pipeline.config import compose
+from eigenoptions.pipeline.envs.base import World
 from eigenoptions.pipeline.envs.worlds import make_world
 from eigenoptions.pipeline.rollout.trace import Trace
 from eigenoptions.pipeline.rollout.workers import GameRack, Workers
 from eigenoptions.pipeline.store import files
 
+CYCLE = "experiment=explore until=train explore.frames="
+AGENT = (
+    "experiment=downstream env.game=montezuma_revenge until=evaluate evaluate.starts=1 evaluate.horizon=1 "
+    "evaluate.score_frames=4 evaluate.downstream={controls:[],tests:1,episodes:1} evaluate.downstream.frames="
+)
 RUNS = {
-    "cycle, Montezuma's Revenge": ["experiment=explore"],
-    "cycle, H.E.R.O.": ["experiment=explore", "env.game=hero"],
-    "DQN, Freeway": [],
+    "cycle, 2M": CYCLE + "2M",
+    "cycle, 20M": CYCLE + "20M",
+    "agent, 2M": AGENT + "2M",
+    "agent, 20M": AGENT + "20M",
+    "DQN": "until=train",
 }
 REPLAYED_STEPS = 120_000
 UPDATES = 200
@@ -37,22 +45,20 @@ UPDATES = 200
 def cores() -> Iterator[Figure]:
     """Where the cores' time goes, in % of all cores' time.
 
-    The command with `until=train`, from start to exit: 2M frames of `experiment=explore`, and the default run. The
-    emulator's share is what bare ALE needs to replay the run's own actions and resets, from a sample of its episodes.
-    The products' share is what those of the DQN's update take alone; the planner's sparse ones are not counted.
-    The aim for the two together is 85%.
+    The command from start to exit, without the options' evaluation: the cycle and the agent on Montezuma's Revenge,
+    each at two budgets of frames, and the default run's DQN on Freeway. The emulator's share is what bare ALE needs
+    for the run's frames, from a replay of some of its episodes; for the agent, those of the cycle before it. The
+    products' share is what those of the DQN's update take alone. The planner's and the agent's are not counted. The
+    aim for the two together is 80%. Memory is the sum of every process's peak.
     """
     for name, overrides in RUNS.items():
-        config = compose(overrides)
-        with measured_run(*overrides, "until=train", "seed=21") as (result, cost):
+        config = compose(overrides.split())
+        with measured_run(*overrides.split(), "seed=21") as (result, cost):
             collected, training = (files.read(result.path / file) for file in ("transitions.npz", "training.npz"))
             options = result.options
         play, products = Trace.join([collected, training.experience]).sort_by_game(), 0.0
-        episodes = np.split(play.steps["action"], np.flatnonzero(play.steps["action"] == NO_ACTION)[:-1] + 1)
-        sample = [actions[:-1] for actions in episodes[:: -(-len(play) // REPLAYED_STEPS)]]
-        with Workers(make_world(config.env), CORES) as workers:
-            replaying = sum(workers.map(_replay_seconds, [sample[worker::CORES] for worker in range(CORES)]))
-        emulator = replaying * len(play.transitions) / sum(map(len, sample))
+        steps = config.evaluate.downstream.frames / config.env.frame_skip or len(play.transitions)
+        emulator = steps * _seconds_a_step(make_world(config.env), play)
         if config.behavior.kind == "dqn" and not torch.cuda.is_available():
             network = Updates(options.inputs, len(options), options.head_bias.shape[1], "cpu")
             products = config.behavior.updates * network.product_seconds()
@@ -66,12 +72,13 @@ def cores() -> Iterator[Figure]:
         }
         yield from (Figure(part, name, round(100 * time / total, 1)) for part, time in shares.items())
         yield Figure("seconds from start to exit", name, cost.seconds)
+        yield Figure("peak GiB", name, cost.peak_bytes / 2**30)
 
 
 def updates() -> Iterator[Figure]:
     """The DQN's update, in updates a second.
 
-    By options × actions, for batches of 128 with 400 input bits and two layers of 256. Sampling is included; one
+    By options × actions, for batches of 128 with 400 input bits and two layers of 128. Sampling is included; one
     thread, the best of five rounds. With a GPU, the table also sets the CUDA graph beside the same update in eager
     torch, where the aim is 5×.
     """
@@ -130,6 +137,15 @@ class _Products(TorchDispatchMode):
         if operation.name().endswith("mm"):
             self.calls.append((operation, arguments))
         return operation(*arguments, **(keywords or {}))
+
+
+def _seconds_a_step(world: World, play: Trace) -> float:
+    """Of one core, while all are busy."""
+    episodes = np.split(play.steps["action"], np.flatnonzero(play.steps["action"] == NO_ACTION)[:-1] + 1)
+    sample = [actions[:-1] for actions in episodes[:: -(-len(play) // REPLAYED_STEPS)]]
+    with Workers(world, CORES) as workers:
+        replaying = sum(workers.map(_replay_seconds, [sample[worker::CORES] for worker in range(CORES)]))
+    return replaying / sum(map(len, sample))
 
 
 def _replay_seconds(rack: GameRack, episodes: list[np.ndarray]) -> float:

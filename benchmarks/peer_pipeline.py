@@ -11,15 +11,17 @@ from eigenoptions.conf.schema import DQNConfig
 from eigenoptions.models.dqn.inputs import NetworkInputs
 from eigenoptions.models.transitions import Transitions
 
-GAME = "ale_py:ALE/Freeway-v5"
+
+def make_env(game: str) -> gymnasium.Env:
+    return gymnasium.make(f"ale_py:ALE/{game.title().replace('_', '')}-v5", obs_type="ram")
 
 
 def bits(ram: np.ndarray) -> np.ndarray:
     return np.unpackbits(ram, axis=-1, bitorder="little").astype(np.int8)
 
 
-def collect(count: int) -> np.ndarray:
-    env, rows = gymnasium.make(GAME, obs_type="ram"), {}
+def collect(game: str, count: int) -> np.ndarray:
+    env, rows = make_env(game), {}
     before = bits(env.reset(seed=0)[0])
     while len(rows) < count:
         ram, _, terminated, truncated, _ = env.step(env.action_space.sample())
@@ -39,8 +41,8 @@ def decompose(rows: np.ndarray, count: int) -> np.ndarray:
 class PurposeEnv(gymnasium.Wrapper):
     """The game with a purpose as its reward, and terminating as one more action."""
 
-    def __init__(self, inputs: NetworkInputs, direction: np.ndarray, step_cost: float) -> None:
-        super().__init__(gymnasium.make(GAME, obs_type="ram"))
+    def __init__(self, game: str, inputs: NetworkInputs, direction: np.ndarray, step_cost: float) -> None:
+        super().__init__(make_env(game))
         self._inputs, self._direction, self._step_cost, self._ram = inputs, direction, step_cost, None
         self._terminate = self.env.action_space.n
         self.action_space = gymnasium.spaces.Discrete(self._terminate + 1)
@@ -61,11 +63,11 @@ class PurposeEnv(gymnasium.Wrapper):
         return self._inputs(ram[None])[0], gain - self._step_cost, over, False, {}
 
 
-def agent(config: DQNConfig, inputs: NetworkInputs, direction: np.ndarray, collected: Transitions) -> DQN:
+def agent(game: str, config: DQNConfig, inputs: NetworkInputs, direction: np.ndarray, collected: Transitions) -> DQN:
     """With our network's widths and inputs, and the collected play as its first replay."""
     model = DQN(
         "MlpPolicy",
-        PurposeEnv(inputs, direction, config.step_cost),
+        PurposeEnv(game, inputs, direction, config.step_cost),
         learning_rate=5e-4,
         buffer_size=100_000,
         learning_starts=0,

@@ -19,12 +19,12 @@ from python_api import stored_runs, wrapper
 from scale import scale
 from tabulate import tabulate
 from timing import CORES, Figure
-from whole_job import whole_job
+from whole_job import one_option, whole_job
 
 from eigenoptions.models.dqn.learning import fast_dtype
 from eigenoptions.pipeline.store.manifest import release
 
-WHOLES = default_run, whole_job, cores, scale, whole_commands, start, sweep, comparison
+WHOLES = default_run, whole_job, one_option, cores, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
 BENCHMARKS = {each.__name__: each for each in (*WHOLES, *PARTS, gpu, many_cores)}
 TABLES = tables.TABLES / "benchmarks"

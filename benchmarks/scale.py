@@ -1,15 +1,13 @@
-"""Ten times the rows, the options and the frames."""
+"""Ten times the rows and the options."""
 
 from collections.abc import Iterator
 
-from experiments import EXPLORE
 from timing import Figure, measured_run
 
 ALONE = "seed=11", "evaluate.baselines=[]"
 SIZES = {
     "250,000 rows": ("env.game=alien collect.frames=4M until=discover collect.rows={}", "25k", "250k"),
     "128 options": ("env.game=alien evaluate.frames=8k evaluate.starts=4 purposes.count={}", "6", "64"),
-    "20M frames": (EXPLORE + " explore.frames={}", "2M", "20M"),
 }
 
 
@@ -17,9 +15,8 @@ def scale() -> Iterator[Figure]:
     """Ten times the size.
 
     The command without baselines, beside the same at a tenth of the size. Rows are Alien with `until=discover`. Options
-    (against 12) are a whole run on Alien with a shorter evaluation. Frames are `experiment=explore` on Montezuma's
-    Revenge, report included. Memory is the sum of every process's peak. A step is stored in 151 bytes. A run whose
-    every step is also a row of T needs more.
+    (against 12) are a whole run on Alien with a shorter evaluation. Memory is the sum of every process's peak. A step
+    is stored in 151 bytes, and needs more here, where nearly every step is also a row of T.
     """
     for name, (overrides, *sizes) in SIZES.items():
         costs, steps = [], []
