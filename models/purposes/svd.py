@@ -54,12 +54,13 @@ class SingularVectors:
         """
         steered, states = steered_bytes(transitions), transitions.states
         kept = np.flatnonzero(~(steered.jumps(states, sources) | transitions.steps["life_lost"][sources]))
+        # First, since its blocks are large and need not be held beside the rows.
+        spread = self._spread(states, sources[kept], RamBits()) if len(kept) else None
+        if spread is not None:
+            spread *= np.outer(steered.columns, steered.columns)
         part = BitRows.of(states, sources[kept], steered.addresses)
         if not len(part.changes):
             return None
-        spread = self._spread(states, sources[kept], RamBits())
-        if spread is not None:
-            spread *= np.outer(steered.columns, steered.columns)
         try:
             found = feature_purposes(part, count, self.select, rng, spread, self.at_most)
         except InputError:

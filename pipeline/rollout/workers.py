@@ -16,6 +16,7 @@ from ..envs.base import Game, World
 from .loop import Seat
 
 CLOSING_SECONDS = 2
+NICENESS = 5
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -108,6 +109,8 @@ _rack: GameRack
 def _start(world: World, parent: int) -> None:
     global _rack
     _rack = GameRack(world)
+    # Everything waits for the parent's learning, so it gets a core to itself while workers fill the others.
+    os.nice(NICENESS)
     # Ctrl-C reaches the whole process group; the parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
