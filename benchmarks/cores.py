@@ -1,12 +1,13 @@
-"""How close discovery comes to its two limits: the bare emulator, and the matrix products."""
+"""How close discovery comes to its two limits: the emulator, and the matrix products."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from emulation import bare_emulator
 from timing import CORES, Figure, measured_run, seconds, side_by_side
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -20,45 +21,42 @@ from eigenoptions.models.purposes.base import Purposes
 from eigenoptions.models.transitions import NO_ACTION, STEP, Transitions
 from eigenoptions.pipeline.behaviors.learner import Learner
 from eigenoptions.pipeline.config import compose
-from eigenoptions.pipeline.envs.base import World
-from eigenoptions.pipeline.envs.worlds import make_world
-from eigenoptions.pipeline.rollout.trace import Trace
-from eigenoptions.pipeline.rollout.workers import GameRack, Workers
-from eigenoptions.pipeline.store import files
 
 CYCLE = "experiment=explore until=train explore.frames="
 AGENT = (
     "experiment=downstream env.game=montezuma_revenge until=evaluate evaluate.starts=1 evaluate.horizon=1 "
     "evaluate.score_frames=4 evaluate.downstream={controls:[],tests:1,episodes:1} evaluate.downstream.frames="
 )
-RUNS = {
-    "cycle, 2M": CYCLE + "2M",
-    "cycle, 20M": CYCLE + "20M",
-    "agent, 2M": AGENT + "2M",
-    "agent, 20M": AGENT + "20M",
-    "DQN": "until=train",
-}
-REPLAYED_STEPS = 120_000
 UPDATES = 200
 
 
 def cores() -> Iterator[Figure]:
     """Where the cores' time goes, in % of all cores' time.
 
-    The command from start to exit, without the options' evaluation: the cycle and the agent on Montezuma's Revenge,
-    each at two budgets of frames, and the default run's DQN on Freeway. The emulator's share is what bare ALE needs
-    for the run's frames, from a replay of some of its episodes; for the agent, those of the cycle before it. The
-    products' share is what those of the DQN's update take alone. The planner's and the agent's are not counted. The
-    aim for the two together is 80%. Memory is the sum of every process's peak.
+    The command from start to exit, without the options' evaluation: 2M frames of the cycle and of the agent on
+    Montezuma's Revenge, and the default run's DQN on Freeway. The emulator's share is the processor time inside ALE's
+    steps and resets. The products' share is what those of the DQN's update take alone; the planner's and the agent's
+    are not counted. The aim for the two together is 80%. Memory is the sum of every process's peak.
     """
-    for name, overrides in RUNS.items():
+    return _shares({"cycle": CYCLE + "2M", "agent": AGENT + "2M", "DQN": "until=train"})
+
+
+def long_runs() -> Iterator[Figure]:
+    """Ten times the frames, in % of all cores' time.
+
+    As [at 2M frames](#where-the-cores-time-goes), with 20M.
+    """
+    return _shares({"cycle": CYCLE + "20M", "agent": AGENT + "20M"})
+
+
+def _shares(runs: dict[str, str]) -> Iterator[Figure]:
+    for name, overrides in runs.items():
         config = compose(overrides.split())
-        with measured_run(*overrides.split(), "seed=21") as (result, cost):
-            collected, training = (files.read(result.path / file) for file in ("transitions.npz", "training.npz"))
-            options = result.options
-        play, products = Trace.join([collected, training.experience]).sort_by_game(), 0.0
-        steps = config.evaluate.downstream.frames / config.env.frame_skip or len(play.transitions)
-        emulator = steps * _seconds_a_step(make_world(config.env), play)
+        with tempfile.TemporaryDirectory() as clocks:
+            variables = {"PYTHONPATH": str(Path(__file__).with_name("ale_clock")), "ALE_CLOCKS": clocks}
+            with measured_run(*overrides.split(), "seed=21", variables=variables) as (result, cost):
+                options = result.options
+            emulator, products = sum(np.fromfile(clock)[0] for clock in Path(clocks).iterdir()), 0.0
         if config.behavior.kind == "dqn" and not torch.cuda.is_available():
             network = Updates(options.inputs, len(options), options.head_bias.shape[1], "cpu")
             products = config.behavior.updates * network.product_seconds()
@@ -137,26 +135,3 @@ class _Products(TorchDispatchMode):
         if operation.name().endswith("mm"):
             self.calls.append((operation, arguments))
         return operation(*arguments, **(keywords or {}))
-
-
-def _seconds_a_step(world: World, play: Trace) -> float:
-    """Of one core, while all are busy."""
-    episodes = np.split(play.steps["action"], np.flatnonzero(play.steps["action"] == NO_ACTION)[:-1] + 1)
-    sample = [actions[:-1] for actions in episodes[:: -(-len(play) // REPLAYED_STEPS)]]
-    with Workers(world, CORES) as workers:
-        replaying = sum(workers.map(_replay_seconds, [sample[worker::CORES] for worker in range(CORES)]))
-    return replaying / sum(map(len, sample))
-
-
-def _replay_seconds(rack: GameRack, episodes: list[np.ndarray]) -> float:
-    world = rack.world
-    ale = bare_emulator(world.name, world.frame_skip, world.sticky)
-    codes = np.array([action.value for action in ale.getMinimalActionSet()])
-
-    def play() -> None:
-        for actions in episodes:
-            ale.reset_game()
-            for action in codes[actions].tolist():
-                ale.act(action)
-
-    return seconds(play)

@@ -11,7 +11,7 @@ import psutil
 import tables
 import torch
 from commands import comparison, default_run, start, sweep, whole_commands
-from cores import cores, updates
+from cores import cores, long_runs, updates
 from decomposition import decomposition, estimator
 from emulation import collection, look_ahead
 from machines import gpu, many_cores
@@ -24,7 +24,7 @@ from whole_job import one_option, whole_job
 from eigenoptions.models.dqn.learning import fast_dtype
 from eigenoptions.pipeline.store.manifest import release
 
-WHOLES = default_run, whole_job, one_option, cores, scale, whole_commands, start, sweep, comparison
+WHOLES = default_run, whole_job, one_option, cores, long_runs, scale, whole_commands, start, sweep, comparison
 PARTS = collection, look_ahead, decomposition, updates, stored_runs, wrapper, estimator
 BENCHMARKS = {each.__name__: each for each in (*WHOLES, *PARTS, gpu, many_cores)}
 TABLES = tables.TABLES / "benchmarks"
@@ -34,13 +34,12 @@ INTRODUCTION = """\
 
 ```sh
 pip install -e '.[benchmarks,joblib]'
-python benchmarks/run.py   # about an hour on a quiet machine; --only scale start … for some
+python benchmarks/run.py   # about two hours on a quiet machine; --only scale start … for some
 ```
 
 That command writes this page and [its tables](../runs/reference/benchmarks). Each peer runs beside us in the same run,
 and a factor in brackets says how many times faster we are. Figures are single runs unless their method says otherwise,
-and can move by a fifth from one run to the next. The default of release 0.2.0 is now `experiment=plain`, and the
-cycle's planner does more work than it did then.
+and can move by a fifth from one run to the next.
 
 Unless a section says otherwise, it was measured with {machine}."""
 
