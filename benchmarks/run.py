@@ -39,7 +39,7 @@ python benchmarks/run.py   # about two hours on a quiet machine; --only scale st
 
 That command writes this page and [its tables](../runs/reference/benchmarks). Each peer runs beside us in the same run,
 and a factor in brackets says how many times faster we are. Figures are single runs unless their method says otherwise,
-and can move by a fifth from one run to the next.
+and can move by a third from one run to the next.
 
 Unless a section says otherwise, it was measured with {machine}."""
 

@@ -25,7 +25,7 @@ from eigenoptions.pipeline.stages.train import train
 
 JOB = "experiment=plain", "behavior.hidden=[128,128]", "seed=21", "until=train"
 PEER_CHECKS, PEER_STEPS = 5, 6000
-OUR_UPDATES = 250, 500, 1000, 2000, 3000, 4000, 6000
+OUR_UPDATES = 250, 500, 1000, 2000, 3000, 4000, 6000, 10_000
 GAMES, ALONE = ("freeway", "seaquest"), (4, 7, 10, 13)
 STARTS, HORIZON = 12, 200
 MEAN = "mean return"
@@ -137,7 +137,7 @@ def whole_job() -> Iterator[Figure]:
 def one_option() -> Iterator[Figure]:
     """One option alone.
 
-    The same peer, without collection or SVD on either side. Ours is trained anew with 250 to 6,000 updates, until it
+    The same peer, without collection or SVD on either side. Ours is trained anew with 250 to 10,000 updates, until it
     passes the peer's best check. The row shows that run, or the largest, which then has no factor.
     """
     for contest in map(_contest, GAMES):
