@@ -34,7 +34,7 @@ INTRODUCTION = """\
 
 ```sh
 pip install -e '.[benchmarks,joblib]'
-python benchmarks/run.py   # about two hours on a quiet machine; --only scale start … for some
+python benchmarks/run.py   # about two and a half hours on a quiet machine; --only scale start … for some
 ```
 
 That command writes this page and [its tables](../runs/reference/benchmarks). Each peer runs beside us in the same run,
