@@ -4,8 +4,6 @@ Run = tuple[dict[str, str | int], str]
 
 PAPER_GAMES = "freeway", "montezuma_revenge", "ms_pacman"
 UNTUNED_SEEDS = 11, 12, 13
-# Coverage of the whole run is all that these tables read.
-EXPLORE = "experiment=explore evaluate.frames=0 evaluate.starts=1 evaluate.horizon=1 evaluate.score_frames=4"
 
 
 def freeway_scores() -> list[Run]:

@@ -54,8 +54,10 @@ class SingularVectors:
         """
         steered, states = steered_bytes(transitions), transitions.states
         kept = np.flatnonzero(~(steered.jumps(states, sources) | transitions.steps["life_lost"][sources]))
+        if not len(kept):
+            return None
         # First, since its blocks are large and need not be held beside the rows.
-        spread = self._spread(states, sources[kept], RamBits()) if len(kept) else None
+        spread = self._spread(states, sources[kept], RamBits())
         if spread is not None:
             spread *= np.outer(steered.columns, steered.columns)
         part = BitRows.of(states, sources[kept], steered.addresses)
