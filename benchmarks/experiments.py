@@ -7,13 +7,15 @@ UNTUNED_SEEDS = 11, 12, 13
 
 
 def freeway_scores() -> list[Run]:
+    settings = {
+        "combinatorial": "experiment=plain",
+        "normalized": "experiment=plain purposes.laplacian=normalized",
+        "steered": "experiment=freeway_dqn",
+    }
     return [
-        (
-            {"laplacian": laplacian, "seed": seed},
-            f"experiment=plain purposes.laplacian={laplacian} seed={seed} evaluate.baselines=[] evaluate.frames=0",
-        )
-        for laplacian, seeds in (("combinatorial", UNTUNED_SEEDS), ("normalized", UNTUNED_SEEDS[:2]))
-        for seed in seeds
+        ({"purposes": purposes, "seed": seed}, f"{setting} seed={seed} evaluate.baselines=[] evaluate.frames=0")
+        for purposes, setting in settings.items()
+        for seed in UNTUNED_SEEDS
     ]
 
 
@@ -57,6 +59,6 @@ def gym() -> list[Run]:
     common = "env=gym evaluate.baselines=[ez_greedy] evaluate.seeds=1 evaluate.starts=4"
     return [
         ({"id": name, "features": label, "seed": seed}, f"{common} env.id={name} seed={seed} {extra}")
+        for name, label, extra in settings
         for seed in UNTUNED_SEEDS
-        for name, label, extra in settings[: None if seed == 11 else 1]
     ]
