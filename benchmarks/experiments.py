@@ -4,6 +4,7 @@ Run = tuple[dict[str, str | int], str]
 
 PAPER_GAMES = "freeway", "montezuma_revenge", "ms_pacman"
 UNTUNED_SEEDS = 11, 12, 13
+NO_COVERAGE = "evaluate.baselines=[] evaluate.frames=0"
 
 
 def freeway_scores() -> list[Run]:
@@ -12,8 +13,9 @@ def freeway_scores() -> list[Run]:
         "normalized": "experiment=plain purposes.laplacian=normalized",
         "steered": "experiment=freeway_dqn",
     }
+    only_score = f"{NO_COVERAGE} evaluate.starts=1 evaluate.horizon=1 until=evaluate"
     return [
-        ({"purposes": purposes, "seed": seed}, f"{setting} seed={seed} evaluate.baselines=[] evaluate.frames=0")
+        ({"purposes": purposes, "seed": seed}, f"{setting} seed={seed} {only_score}")
         for purposes, setting in settings.items()
         for seed in UNTUNED_SEEDS
     ]
@@ -25,7 +27,7 @@ def paper_atari() -> list[Run]:
             {"game": game, "select": select},
             f"experiment=paper_atari env.game={game} purposes.select={select}"
             # Only Freeway's claim is a score, which needs the control.
-            + " evaluate.baselines=[] evaluate.frames=0" * (game != "freeway"),
+            + f" {NO_COVERAGE}" * (game != "freeway"),
         )
         for game in PAPER_GAMES
         for select in ("smoothest", "as_published")
@@ -33,15 +35,13 @@ def paper_atari() -> list[Run]:
 
 
 def as_published() -> list[Run]:
-    """The two ways in which the authors' code differs from their text, one at a time."""
+    """The two ways in which the authors' code differs from their text, each alone. `paper_atari` has none, and both."""
     return [
         (
             {"select": select, "origin": origin},
-            f"experiment=paper_atari purposes.select={select} behavior.origin={origin} evaluate.baselines=[] "
-            "evaluate.frames=0",
+            f"experiment=paper_atari purposes.select={select} behavior.origin={origin} {NO_COVERAGE} until=evaluate",
         )
-        for select in ("as_published", "smoothest")
-        for origin in ("present", "last_tried")
+        for select, origin in (("as_published", "present"), ("smoothest", "last_tried"))
     ]
 
 
@@ -56,7 +56,7 @@ def gym() -> list[Run]:
         ("FrozenLake8x8-v1", "one-hot", "behavior=value_iteration"),
         ("Taxi-v4", "one-hot", "behavior=value_iteration"),
     ]
-    common = "env=gym evaluate.baselines=[ez_greedy] evaluate.seeds=1 evaluate.starts=4"
+    common = "env=gym evaluate.baselines=[ez_greedy] evaluate.seeds=1 evaluate.starts=1 until=evaluate"
     return [
         ({"id": name, "features": label, "seed": seed}, f"{common} env.id={name} seed={seed} {extra}")
         for name, label, extra in settings

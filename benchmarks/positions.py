@@ -4,13 +4,12 @@ Rewrites positions.csv and soundness.csv in runs/reference/.
 """
 
 import argparse
-import csv
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+import tables
 from ale_py import ALEInterface, roms
-from tables import TABLES
+from tables import Row
 
 from eigenoptions.models.pace import pace
 from eigenoptions.pipeline.envs.annotations import ANNOTATIONS
@@ -21,7 +20,6 @@ SURVEY_SEEDS = (0, 2, 3)  # runs use 0. The finder was tuned on 0 and 1
 SEEDS, STEPS = 3, 1800
 TRIP_STEPS = 30
 SAME_COORDINATE = 0.9  # correlation
-Row = dict[str, Any]
 
 
 def play(game: str, policy: str, seed: int) -> np.ndarray:
@@ -79,16 +77,9 @@ def cells(game: str, states: np.ndarray) -> np.ndarray:
     return position_in(game).cell(states)
 
 
-def write_table(name: str, rows: list[Row]) -> None:
-    with (TABLES / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows({k: f"{round(v, 2):g}" if isinstance(v, float) else v for k, v in row.items()} for row in rows)
-
-
 if __name__ == "__main__":
-    tables = {"positions": positions, "soundness": soundness}
+    checks = {"positions": positions, "soundness": soundness}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
-    for table in parser.parse_args().only:
-        write_table(table, list(tables[table]()))
+    parser.add_argument("--only", nargs="+", choices=checks, default=list(checks))
+    for name in parser.parse_args().only:
+        tables.write(tables.TABLES / f"{name}.csv", list(checks[name]()))
