@@ -11,12 +11,13 @@ def freeway_scores() -> list[Run]:
     settings = {
         "combinatorial": "experiment=plain",
         "normalized": "experiment=plain purposes.laplacian=normalized",
-        "steered": "experiment=freeway_dqn",
+        "default": "evaluate.score_frames=9000",
+        "free jumps": "experiment=freeway_dqn",
     }
     only_score = f"{NO_COVERAGE} evaluate.starts=1 evaluate.horizon=1 until=evaluate"
     return [
-        ({"purposes": purposes, "seed": seed}, f"{setting} seed={seed} {only_score}")
-        for purposes, setting in settings.items()
+        ({"setting": name, "seed": seed}, f"{setting} seed={seed} {only_score}")
+        for name, setting in settings.items()
         for seed in UNTUNED_SEEDS
     ]
 
