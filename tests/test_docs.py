@@ -8,7 +8,7 @@ from pathlib import Path
 
 import gymnasium
 import pytest
-from conftest import TINY, command
+from conftest import QUICK_EVALUATION, TINY, command
 
 from eigenoptions.pipeline import load_run
 from eigenoptions.pipeline.config import compose, flatten
@@ -26,40 +26,6 @@ def commands(page):
     lines = [part for line in "".join(blocks).replace("\\\n", "").splitlines() for part in line.split("&&")]
     words = [shlex.split(line.replace(".venv/bin/", ""), comments=True) for line in lines]
     return [each for each in words if each[0].startswith("eigenoptions")]
-
-
-LEAST = "workers=1 games=2 evaluate.seeds=1 evaluate.frames=80 evaluate.starts=1 evaluate.horizon=4"
-LEAST += " evaluate.score_frames=20 evaluate.baselines=[ez_greedy] until=evaluate"
-NETWORK = "behavior.hidden=[8] behavior.updates=4 behavior.frames=0"
-FIRST_PLAY = "collect.frames=2k explore.frames=3k purposes.count=2"
-AGENT = (
-    "env.episode_frames=400 evaluate.downstream.updates=8 evaluate.downstream.tests=1 evaluate.downstream.episodes=1"
-)
-SIZES = {  # by the first text that a command has
-    "start_from": "until=evaluate workers=1",
-    "--config-name": "",
-    "experiment=downstream": f"{LEAST} {FIRST_PLAY} {AGENT} evaluate.downstream.controls=[]",
-    "experiment=explore": f"{LEAST} {FIRST_PLAY}",
-    "env=maze": LEAST,
-    "value_iteration": f"{LEAST} collect.frames=400",
-    "proto_values": f"{LEAST} {NETWORK} collect.frames=400 collect.rows=null",
-    "behavior.network": f"{LEAST} behavior.updates=4 behavior.frames=0 collect.frames=400",
-    "purposes.vectors": f"{LEAST} {NETWORK} collect.rows=100",
-    "env=gym": f"{LEAST} {NETWORK} collect.frames=400",
-    "report.format": f"{LEAST} {NETWORK} collect.rows=100 purposes.count=1 until=report",
-    "": f"{LEAST} {NETWORK} collect.rows=100 purposes.count=1",
-}
-SMALLER = {"=2M": "=3k", "=3M": "=4k", "=10M": "=4k", "seed=0,1,2": "seed=0", "n_trials=20": "n_trials=2"}
-
-
-def at_least_size(arguments, smaller=SMALLER):
-    line = shlex.join(arguments)
-    for whole, part in smaller.items():
-        line = line.replace(whole, part)
-    arguments = shlex.split(line)
-    sizes = dict(item.split("=", 1) for item in next(SIZES[text] for text in SIZES if text in line).split())
-    given = {item.partition("=")[0] for item in arguments}
-    return [*arguments, *(f"{key}={value}" for key, value in sizes.items() if key not in given)]
 
 
 def names_after(example):
@@ -100,6 +66,13 @@ DOORS = {
 SWEEP = "Your purposes"
 
 
+def made_small(line):
+    small = ["workers=1", "games=2", "until=evaluate", *QUICK_EVALUATION]
+    small += ["collect.rows=200"] * ("env=maze" not in line) + ["collect.frames=2k"] * ("Corridor" in line)
+    learning = ["behavior.updates=10", "behavior.frames=80", *["behavior.hidden=[8]"] * ("network" not in line)]
+    return [*shlex.split(line)[1:], *small, *learning * ("behavior=" not in line)]
+
+
 @pytest.mark.parametrize("door", [door for door in DOORS if door != SWEEP])
 def test_each_door_opens_as_printed(door, run_here, own_module, monkeypatch):
     blocks = DOORS[door]
@@ -109,7 +82,7 @@ def test_each_door_opens_as_printed(door, run_here, own_module, monkeypatch):
         patched.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
         runpy.run_path("mine.py")
     for line in blocks.get("sh", "").splitlines():
-        result = load_run(run_here(*at_least_size(shlex.split(line)[1:])).path)
+        result = load_run(run_here(*made_small(line)).path)
         assert result.manifest["code"] and len(result.metrics["options"]) == 2 * result.purposes.count
         if door not in ("Your learner", "Your network"):
             own_module("raise SystemExit('a stored run imported this')")
@@ -120,7 +93,9 @@ def test_each_door_opens_as_printed(door, run_here, own_module, monkeypatch):
 def test_a_new_method_is_swept_against_ours_and_compared(tmp_path, size):
     (tmp_path / "mine.py").write_text(DOORS[SWEEP]["python"])
     sweep, compare = DOORS[SWEEP]["sh"].splitlines()
-    done = command(*at_least_size(shlex.split(sweep)[1:], size), cwd=tmp_path)
+    for whole, part in size.items():
+        sweep = sweep.replace(whole, part)
+    done = command(*made_small(sweep), "purposes.count=1", cwd=tmp_path)
     assert done.stdout.count("finished:") == (2 if size else 18), done.stderr
     done = command(*compare.split()[1:], cwd=tmp_path, name="eigenoptions-compare")
     assert "mine.Principal" in done.stdout and "smoothest" in done.stdout
@@ -137,6 +112,38 @@ def test_the_tutorial_runs_as_printed(tmp_path):
         done = command(*arguments, cwd=tmp_path, name=name)
         assert done.returncode == 0, done.stderr
     assert "busy" in done.stdout and load_run(tmp_path / "runs/busy").purposes.vectors.sum() == 2
+
+
+LEAST = "workers=1 games=2 evaluate.seeds=1 evaluate.frames=80 evaluate.starts=1 evaluate.horizon=4"
+LEAST += " evaluate.score_frames=20 evaluate.baselines=[ez_greedy] until=evaluate"
+NETWORK = "behavior.hidden=[8] behavior.updates=4 behavior.frames=0"
+FIRST_PLAY = "collect.frames=2k explore.frames=3k purposes.count=2"
+AGENT = (
+    "env.episode_frames=400 evaluate.downstream.updates=8 evaluate.downstream.tests=1 evaluate.downstream.episodes=1"
+)
+SIZES = {  # by the first text that a command has
+    "start_from": "until=evaluate workers=1",
+    "--config-name": "",
+    "experiment=downstream": f"{LEAST} {FIRST_PLAY} {AGENT} evaluate.downstream.controls=[]",
+    "experiment=explore": f"{LEAST} {FIRST_PLAY}",
+    "env=maze": LEAST,
+    "value_iteration": f"{LEAST} collect.frames=400",
+    "proto_values": f"{LEAST} {NETWORK} collect.frames=400 collect.rows=null",
+    "env=gym": f"{LEAST} {NETWORK} collect.frames=400",
+    "report.format": f"{LEAST} {NETWORK} collect.rows=100 purposes.count=1 until=report",
+    "": f"{LEAST} {NETWORK} collect.rows=100 purposes.count=1",
+}
+SMALLER = {"=2M": "=3k", "=3M": "=4k", "=10M": "=4k", "seed=0,1,2": "seed=0", "n_trials=20": "n_trials=2"}
+
+
+def at_least_size(arguments):
+    line = shlex.join(arguments)
+    for whole, part in SMALLER.items():
+        line = line.replace(whole, part)
+    arguments = shlex.split(line)
+    sizes = dict(item.split("=", 1) for item in next(SIZES[text] for text in SIZES if text in line).split())
+    given = {item.partition("=")[0] for item in arguments}
+    return [*arguments, *(f"{key}={value}" for key, value in sizes.items() if key not in given)]
 
 
 @pytest.mark.parametrize(
