@@ -45,8 +45,7 @@ READERS = {
     "as_published": paper_atari,
     "gym": coverage,
 }
-# The figures of the docs that come from a run's report.
-FIGURES = {Path("runs/results/paper_atari/freeway_as_published/figures/heights.png"): "paper_heights.png"}
+HEIGHTS = Path("runs/results/paper_atari/freeway_as_published/figures/heights.png")
 
 
 def jobs(table: str) -> Iterator[tuple[Row, list[str], Path]]:
@@ -60,10 +59,9 @@ def write_table(table: str) -> None:
     for labels, overrides, folder in jobs(table):
         result = load_run(folder) if (folder / "metrics.json").exists() else run(overrides)
         rows += [labels | row for row in READERS[table](result)]
-        for figure, name in FIGURES.items():
-            if figure.is_relative_to(folder):
-                shutil.copyfile(figure, tables.FIGURES / name)
     tables.write(tables.TABLES / f"{table}.csv", rows)
+    if table == "paper_atari":
+        shutil.copyfile(HEIGHTS, tables.FIGURES / "paper_heights.png")
 
 
 if __name__ == "__main__":
